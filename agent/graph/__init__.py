@@ -1,0 +1,1 @@
+"""The fixed steps from a snapshot and a note to a decision."""

@@ -1,0 +1,70 @@
+"""What flows through the graph, and what travels beside it."""
+
+import operator
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from uuid import uuid4
+
+from langchain_core.messages import BaseMessage
+
+from agent.corrections import Statement
+from agent.decision import Decision
+from agent.imbalance import Imbalance, ImbalanceType, Severity, Thresholds
+from agent.policy.choice import Limits
+from agent.policy.economics import Economics
+from agent.policy.evaluate import Evaluation
+from agent.policy.responses import Policy
+from agent.reading.findings import Reading
+from agent.reading.places import ZoneFinder
+from agent.zone import Snapshot
+
+
+class AgentState(TypedDict, total=False):
+    # Given by the caller. Only `zone` is required; it comes back with its flags corrected.
+    zone: Mapping[str, Any] | Snapshot
+    ops_note: str | None
+    reading: Reading | None  # Of `ops_note`, when it was already read for another zone.
+    statements: Sequence[Statement]  # From earlier notes still in force.
+    unread: Sequence[Statement]  # What the rules see in notes that are kept unread.
+    limits: Limits
+    full_check: bool  # Read the note even if the zone is balanced.
+
+    snapshot: Snapshot
+    imbalance: Imbalance
+    imbalance_ratio: float
+    imbalance_type: ImbalanceType
+    severity: Severity
+    candidate_policies: list[Policy]
+    policy_table: tuple[Evaluation, ...]
+    policy_evaluations: dict[Policy, float]  # Projected profit.
+    policy_resolutions: dict[Policy, bool]
+    recommended_policy: Policy
+    decision: Decision
+    explanation: str
+    explained_by: str  # A model's name, or "template".
+    explanation_problem: str | None
+    messages: Annotated[list[BaseMessage], operator.add]
+    model_calls: Annotated[int, operator.add]
+    outcome: dict[str, Any]
+    outcome_delta: dict[str, float]
+    report: str
+
+
+class Event(NamedTuple):
+    run_id: str
+    node: str
+    status: Literal["started", "completed", "failed"]
+    seconds: float | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class RunContext:
+    run_id: str = field(default_factory=lambda: uuid4().hex[:12])
+    sink: Callable[[Event], object] = lambda event: None
+    clock: Callable[[], float] = time.time
+    economics: Economics = field(default_factory=Economics)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    finder: ZoneFinder | None = None  # Without one, only the zone's own name is known.

@@ -1,0 +1,128 @@
+"""One call to a chat model: a deadline on the whole of it, and every failure named."""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Any
+
+import httpx
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import Runnable
+
+from agent.errors import ModelError
+from agent.model.connect import DEFAULT_TIMEOUT
+
+_Chat = Runnable[LanguageModelInput, AIMessage]
+_THOUGHTS = re.compile(r"\A.*?</think>", re.DOTALL)
+_FENCE = re.compile(r"\A```(?:json)?|```\Z")
+_CUT_OFF = "the model's answer was cut off"
+
+
+class Model:
+    def __init__(
+        self, llm: BaseChatModel, timeout: float = DEFAULT_TIMEOUT, ask_by: str | None = None
+    ) -> None:
+        """`ask_by` is "schema" or "tool"; unset, a schema wherever the server takes one."""
+        self.llm, self.timeout = llm, timeout
+        self._kind = type(llm).__name__
+        takes_schema = self._kind in ("ChatOllama", "ChatOpenAI")
+        self.ask_by = ask_by or ("schema" if takes_schema else "tool")
+        name = getattr(llm, "model_name", None) or getattr(llm, "model", None)
+        self.name = str(name or self._kind)
+
+    def write(self, messages: Sequence[BaseMessage], timeout: float | None = None) -> AIMessage:
+        return self._call(self.llm, messages, timeout or self.timeout)
+
+    def report(
+        self, messages: Sequence[BaseMessage], schema: dict[str, Any]
+    ) -> tuple[Any, AIMessage]:
+        """Ask for one structured answer. Returns its data, not yet validated, and the raw reply."""
+        reply = self._call(self._structured(schema), messages, self.timeout)
+        if reply.tool_calls:
+            return reply.tool_calls[0]["args"], reply
+        text = _FENCE.sub("", text_of(reply)).strip()
+        try:
+            return json.loads(text), reply
+        except ValueError:
+            if text.startswith("{") or reply.invalid_tool_calls:
+                reason = _CUT_OFF
+            elif self.ask_by == "tool":
+                reason = f"the model never called {schema['title']} (try ZONEBOT_MODEL_ASK=schema)"
+            else:
+                reason = "the model answered in prose, not with a report"
+            raise ModelError(reason, reply.text) from None
+
+    def _structured(self, schema: dict[str, Any]) -> _Chat:
+        if self.ask_by == "tool":
+            try:
+                return self.llm.bind_tools([schema], tool_choice=schema["title"])
+            except NotImplementedError:
+                return self.llm  # The prompt's examples still show the JSON wanted.
+        if self._kind == "ChatOllama":
+            return self.llm.bind(format=schema)
+        described = {"name": schema["title"], "schema": schema}
+        return self.llm.bind(response_format={"type": "json_schema", "json_schema": described})
+
+    def _call(self, chat: _Chat, messages: Sequence[BaseMessage], timeout: float) -> AIMessage:
+        # HTTP timeouts bound only the gap between chunks, so the call gets a thread to be left on.
+        answer: Future[AIMessage] = Future()
+        hang_up = _HangUp(time.monotonic() + timeout)
+
+        def run() -> None:
+            try:
+                answer.set_result(chat.invoke(list(messages), {"callbacks": [hang_up]}))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=run, name="model-call", daemon=True).start()
+        try:
+            reply = answer.result(timeout)
+        except TimeoutError:
+            raise ModelError(f"the model did not answer within {timeout:g} s") from None
+        except Exception as error:
+            raise ModelError(self._describe(error)) from None
+        ending = reply.response_metadata
+        reason = ending.get("done_reason") or ending.get("finish_reason")
+        if reason == "length" or (reason is None and self._kind == "ChatOllama"):
+            thinking = reply.additional_kwargs.get("reasoning_content") or "<think>" in reply.text
+            hint = " while it was still thinking" if thinking or not reply.text else ""
+            raise ModelError(_CUT_OFF + hint, reply.text)
+        return reply
+
+    def _describe(self, error: Exception) -> str:
+        """Say what went wrong in our own words: the error's may hold a URL, a key or the prompt."""
+        status, kind = getattr(error, "status_code", None), type(error).__name__
+        if isinstance(error, httpx.TransportError | ConnectionError) or "Connection" in kind:
+            return "the model server could not be reached"
+        if "LengthFinishReason" in kind:
+            return _CUT_OFF
+        if status == 404:
+            return f"the model server has no model named {self.name}"
+        if status == 400 and "support tools" in str(error):
+            return "this model cannot call tools (try ZONEBOT_MODEL_ASK=schema)"
+        if isinstance(status, int) and status > 0:
+            return f"the model server answered with HTTP {status}"
+        return f"the model call failed ({kind})"
+
+
+class _HangUp(BaseCallbackHandler):
+    """Ends an abandoned stream, so the server is free for the next note."""
+
+    raise_error = True
+
+    def __init__(self, deadline: float) -> None:
+        self._deadline = deadline
+
+    def on_llm_new_token(self, *args: Any, **kwargs: Any) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
+
+def text_of(reply: AIMessage) -> str:
+    """The reply without a thinking model's thoughts."""
+    return _THOUGHTS.sub("", reply.text).strip()

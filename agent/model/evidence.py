@@ -1,0 +1,70 @@
+"""A model's value counts only with a quote that is in the note and could bear it out.
+
+Words that the rules do not know always pass: a model is run for the notes that they cannot read.
+"""
+
+import re
+from collections.abc import Sequence
+
+from agent.model.report import DANGER
+from agent.reading.clauses import parse, quote
+from agent.reading.places import Mention
+from agent.reading.vocabulary import Vocabulary
+
+_LOOSE = r"\s'’\"“”.,;:!?_-"
+_LONGEST_QUOTE = 200
+_TOPIC_TAGS = {
+    "weather": {"rain", "dry"},
+    "event": {
+        "event",
+        "maybe_event",
+        "event_on",
+        "no_event",
+        "event_place",
+        "ongoing",
+        "cancelled",
+        "postponed",
+    },
+    "traffic": {
+        "road",
+        "crash",
+        "backup",
+        "heavy_traffic",
+        "moderate_traffic",
+        "light_traffic",
+        "clear_roads",
+        "heavy",
+        "moderate",
+        "slow",
+        "light",
+        "clear",
+        "minutes",
+    },
+}
+_KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values())
+
+
+class Evidence:
+    def __init__(self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> None:
+        self._text, self._mentions = text, mentions
+        self._clauses = parse(text, mentions, vocabulary)
+
+    def find(self, topic: str, claimed: str) -> str | None:
+        """The note's own words for a quote, ignoring case and punctuation."""
+        letters = re.findall(f"[^{_LOOSE}]", claimed)[:_LONGEST_QUOTE]
+        pattern = f"[{_LOOSE}]*".join(map(re.escape, letters))
+        for match in re.finditer(pattern, self._text, re.IGNORECASE) if letters else ():
+            if self._could_show(topic, *match.span()):
+                return quote(self._text, *match.span())
+        return None
+
+    def _could_show(self, topic: str, start: int, end: int) -> bool:
+        if any(each.start <= start and end <= each.end for each in self._mentions):
+            return False  # A zone's name, and nothing else.
+        clauses = [each for each in self._clauses if each.start < end and start < each.end]
+        if topic == DANGER:
+            return True
+        if clauses and all(each.mood for each in clauses):
+            return False  # A question, a rumour, another day, or an order to the bot.
+        tags = {tag for each in clauses for cue in each.cues for tag in cue.tags}
+        return bool(tags & _TOPIC_TAGS[topic]) or not tags & _KNOWN

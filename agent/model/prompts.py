@@ -1,0 +1,45 @@
+"""The prompts. Reading and explaining share one prefix, since Ollama caches only the last."""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agent.decision import Decision
+from agent.explanation import explain
+from agent.reading.findings import CITYWIDE, UNNAMED
+
+
+@cache
+def prefix() -> tuple[BaseMessage, ...]:
+    prompt = tomllib.loads((files("agent.model") / "prompt.toml").read_text(encoding="utf-8"))
+    messages: list[BaseMessage] = [SystemMessage(prompt["system"])]
+    for example in prompt["explanations"]:
+        messages += [_facts_request(example["facts"]), AIMessage(example["answer"])]
+    for example in prompt["notes"]:
+        # With spaces, JSON costs more tokens, and small models copy from the note less well.
+        report = json.dumps(example["report"], ensure_ascii=False, separators=(",", ":"))
+        messages += [note_request(example["text"], example.get("zones", [])), AIMessage(report)]
+    return tuple(messages)
+
+
+def note_request(text: str, zones: Sequence[str]) -> HumanMessage:
+    # Small models garble a quote that has an apostrophe in it; chat markers would end the turn.
+    note = re.sub(r"['’]|<\||\|>", "", text)
+    return HumanMessage(f"Note: {note}" + (f"\nZones: {'; '.join(zones)}" if zones else ""))
+
+
+def explanation_request(decision: Decision) -> HumanMessage:
+    return _facts_request(explain(decision))
+
+
+def place_label(place: str) -> str:
+    return "Whole city" if place == CITYWIDE else place.removeprefix(UNNAMED)
+
+
+def _facts_request(facts: str) -> HumanMessage:
+    return HumanMessage(f"Explain this decision to the shift lead: {facts}")

@@ -1,0 +1,1 @@
+"""What each policy would earn, and which one to pick."""

@@ -1,0 +1,104 @@
+"""A policy's best level, and what it earns there."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from agent.errors import first_problem
+from agent.imbalance import Thresholds, assess
+from agent.policy.economics import WINDOW_MINUTES, Economics
+from agent.policy.responses import POLICIES, RESPONSES, Market, Policy, levels
+from agent.zone import Flags, Frozen, Snapshot
+
+
+class Evaluation(Frozen):
+    """A projection for one window. `drivers` and `requests` are on the snapshot's own scale."""
+
+    policy: Policy
+    level: float
+    profit: float
+    resolved: bool
+    trips_served: float
+    riders_lost: float
+    drivers: float
+    requests: float
+    not_allowed: str | None = None
+    neighbour: str | None = None
+
+
+def evaluate_policy(
+    zone: Mapping[str, Any] | Snapshot,
+    policy: str,
+    noise: bool = False,
+    *,
+    seed: int = 0,
+    economics: Economics | None = None,
+    thresholds: Thresholds | None = None,
+) -> dict[str, Any]:
+    """Project one 15-minute window of `policy` at its best level.
+
+    `zone` needs only `driver_count` and `rider_request_count`. With `noise`, both counts are
+    jittered, the same way for every policy under one `seed`.
+    """
+    if policy not in POLICIES:
+        raise ValueError(f"Unknown policy {policy!r}: choose from {', '.join(POLICIES)}.")
+    try:
+        snapshot = Snapshot.model_validate(zone)
+    except ValidationError as error:
+        raise ValueError(f"The zone is not valid: {first_problem(error)}.") from None
+    economics = economics or Economics()
+    counts: list[float] = [snapshot.driver_count, snapshot.rider_request_count]
+    if noise:
+        dice = random.Random(seed)
+        counts = [count * dice.lognormvariate(0, economics.noise_spread) for count in counts]
+    market = one_window(counts[0], counts[1], snapshot.flags, economics)
+    best = best_level(market, policy, thresholds or Thresholds())
+    return best.model_dump(exclude={"not_allowed", "neighbour"})
+
+
+def one_window(drivers: float, requests: float, flags: Flags, economics: Economics) -> Market:
+    share = WINDOW_MINUTES / economics.counts_minutes
+    return Market(drivers * share, requests * share, flags, economics)
+
+
+def best_level(market: Market, policy: Policy, thresholds: Thresholds) -> Evaluation:
+    """The most profitable level, going no further than the first one that closes the gap.
+
+    Riders answer prices so weakly that profit alone would send every deficit to the cap.
+    """
+    tried = []
+    for level in levels(policy, market.economics):
+        tried.append(project(market, policy, level, thresholds))
+        if tried[-1].resolved:
+            break
+    return max(tried, key=lambda evaluation: evaluation.profit)
+
+
+def project(market: Market, policy: Policy, level: float, thresholds: Thresholds) -> Evaluation:
+    e = market.economics
+    after = RESPONSES[policy](market, level)
+    trips = min(after.requests, after.drivers * market.trips_each)
+    unserved = after.requests - trips
+    idle = after.drivers - trips / market.trips_each
+    profit = (
+        e.take_rate * e.fare * (trips * after.price + after.trips_elsewhere)
+        - after.paid
+        - after.paid_per_trip * trips
+        - e.lost_rider_cost * unserved
+        - e.priced_out_cost * after.priced_out
+        - e.idle_driver_cost * idle
+        - (e.action_cost if policy != "do_nothing" else 0)
+    )
+    scale = e.counts_minutes / WINDOW_MINUTES
+    return Evaluation(
+        policy=policy,
+        level=level,
+        profit=round(profit, 2),
+        resolved=assess(after.drivers, after.requests, thresholds).type == "balanced",
+        trips_served=round(trips + after.riders_moved, 1),
+        riders_lost=round(unserved + after.priced_out, 1),
+        drivers=round(after.drivers * scale, 1),
+        requests=round(after.requests * scale, 1),
+    )

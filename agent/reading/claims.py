@@ -1,0 +1,154 @@
+"""What one clause claims: its subjects, and the words that grade, end or deny them."""
+
+from dataclasses import dataclass, field
+
+from agent.reading.clauses import DEGREES, SUBJECTS, Clause
+from agent.reading.vocabulary import Cue
+from agent.zone import Flag, FlagValue, Traffic
+
+_MODIFIERS = DEGREES | {"ended", "cancelled", "postponed", "ongoing", "easing", "reopened"}
+_NEGATION_REACH = 3  # Words.
+_LIGHT_MINUTES, _HEAVY_MINUTES = 5, 20
+_LEVELS: dict[str, Traffic] = {
+    "heavy_traffic": "heavy",
+    "moderate_traffic": "moderate",
+    "light_traffic": "light",
+    "clear_roads": "none",
+}
+_GRADES: dict[str, Traffic] = {
+    "moderate": "moderate",
+    "light": "light",
+    "heavy": "heavy",
+    "clear": "none",
+}
+# A backup of no stated size yields to a crash, and both yield to a stated level.
+GUESSED, IMPLIED, STATED = range(3)
+
+
+@dataclass
+class Claim:
+    subject: str
+    cue: Cue
+    denied: bool
+    said: set[str] = field(default_factory=set)  # Modifiers; a denied one is "not_" and its tag.
+
+    @property
+    def flag(self) -> Flag:
+        if self.subject in ("rain", "dry"):
+            return "rain_flag"
+        return "event_flag" if "event" in self.subject else "traffic_level"
+
+    def verdict(self) -> tuple[FlagValue, int] | None:
+        """The flag's value and how firmly it was said, or None when unsure."""
+        if self.flag == "traffic_level":
+            return self._traffic()
+        value = self._rain() if self.flag == "rain_flag" else self._event()
+        if value is None:
+            return None
+        bare_noun = self.subject == "event" and not self.denied and not self.said
+        return value, IMPLIED if bare_noun else STATED
+
+    def _rain(self) -> bool | None:
+        if self.subject == "dry":
+            return None if self.denied or "ended" in self.said else False
+        return not (self.denied or "ended" in self.said)
+
+    def _event(self) -> bool | None:
+        if self.subject == "no_event" or self.denied or self.said & {"cancelled", "postponed"}:
+            return False
+        if self.said & {"ongoing", "not_cancelled", "not_postponed", "not_ended"}:
+            return True
+        if self.said & {"ended", "not_ongoing"}:
+            return False
+        return None if self.subject == "maybe_event" else True
+
+    def _traffic(self) -> tuple[Traffic, int] | None:
+        subject, said = self.subject, self.said
+        if self.denied:
+            plain = subject == "backup" or "congestion" in self.cue.tags
+            return ("none", STATED) if plain and not said & {"heavy", "moderate"} else None
+        if "ended" in said and "heavy" not in said:
+            return None if subject == "clear_roads" else ("none", STATED)
+        grades = [level for tag, level in _GRADES.items() if tag in said]
+        if subject in _LEVELS:
+            eased = grades and grades[0] in ("light", "moderate") and subject != "clear_roads"
+            return (grades[0] if eased else _LEVELS[subject]), STATED
+        if grades:
+            return grades[0], STATED
+        if "not_reopened" in said:
+            return "heavy", IMPLIED
+        if "easing" in said or "not_heavy" in said:
+            return None
+        if subject == "crash":
+            return "heavy", IMPLIED
+        return ("moderate", GUESSED) if subject == "backup" or "slow" in said else None
+
+
+def claims_in(clause: Clause) -> tuple[list[Claim], set[str]]:
+    """The clause's claims; or, if it has no subject, what it says of an earlier one."""
+    cues = [cue for cue in clause.cues if cue.tags & (SUBJECTS | _MODIFIERS)]
+    denied = _denied(clause, cues)
+    claims = [Claim(min(c.tags & SUBJECTS), c, c in denied) for c in cues if c.tags & SUBJECTS]
+    if clause.has("other_topic") and not clause.has("roadway"):
+        # "The app crashed", "flights are delayed".
+        claims = [claim for claim in claims if claim.flag != "traffic_level"]
+        if not claims:
+            return [], set()
+    if not claims:  # "The expo is cancelled": the zone's own name is the event.
+        claims = [Claim("maybe_event", c, False) for c in clause.cues if "event_place" in c.tags]
+        if not clause.has("cancelled", "postponed", "ongoing", "ended"):
+            claims = []
+    loose: set[str] = set()
+    for cue in cues:
+        if cue.tags & SUBJECTS:
+            continue
+        tags = {f"not_{tag}" if cue in denied else tag for tag in _modifiers(cue)}
+        owner = _owner(cue, claims)
+        (owner.said if owner else loose).update(tags)
+    _share_within_traffic(claims)
+    return claims, loose
+
+
+def _modifiers(cue: Cue) -> frozenset[str]:
+    if "minutes" not in cue.tags or cue.number is None:
+        return cue.tags & _MODIFIERS
+    if cue.number <= _LIGHT_MINUTES:
+        return frozenset({"light"})
+    return frozenset({"heavy" if cue.number >= _HEAVY_MINUTES else "moderate"})
+
+
+def _denied(clause: Clause, cues: list[Cue]) -> set[Cue]:
+    """Each "not" denies the next thing said; through an adjective, it reaches the noun too."""
+    denied = set()
+    for negation in (cue for cue in clause.cues if "not" in cue.tags):
+        following = [cue for cue in cues if cue.first > negation.last]
+        if not following or following[0].first - negation.last > _NEGATION_REACH:
+            continue
+        denied.add(following[0])
+        if len(following) > 1 and following[1].first == following[0].last + 1:
+            pair = [bool(cue.tags & SUBJECTS) for cue in following[:2]]
+            if pair == [True, True]:  # "No traffic delays".
+                denied.add(following[1])
+    return denied
+
+
+def _owner(modifier: Cue, claims: list[Claim]) -> Claim | None:
+    before = [claim for claim in claims if claim.cue.last < modifier.first]
+    after = [claim for claim in claims if claim.cue.first > modifier.last]
+    is_adjective = modifier.tags & DEGREES and "ended" not in modifier.tags
+    if after and is_adjective and after[0].cue.first - modifier.last <= 2:
+        return after[0]
+    if modifier.tags & {"cancelled", "postponed"} and not modifier.tags & (DEGREES | {"ended"}):
+        # "Game in the rain called off" calls off the game.
+        events = [claim for claim in before[::-1] + after if claim.flag == "event_flag"]
+        if events:
+            return events[0]
+    return before[-1] if before else next(iter(after), None)
+
+
+def _share_within_traffic(claims: list[Claim]) -> None:
+    """In "the crash on the bridge has cleared", it is the crash that has cleared."""
+    traffic = [claim for claim in claims if claim.flag == "traffic_level"]
+    said = {tag for claim in traffic for tag in claim.said}
+    for claim in traffic:
+        claim.said = claim.said or said

@@ -1,0 +1,171 @@
+"""Cuts a note into clauses, and works out where and when each one speaks of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agent.reading.findings import UNNAMED
+from agent.reading.places import Mention
+from agent.reading.tokens import Token, tokenize
+from agent.reading.vocabulary import Cue, Vocabulary
+
+SUBJECTS = frozenset(
+    {"rain", "dry", "event", "maybe_event", "event_on", "no_event", "road", "crash", "backup"}
+    | {"heavy_traffic", "moderate_traffic", "light_traffic", "clear_roads"}
+)
+DEGREES = frozenset({"heavy", "moderate", "slow", "light", "clear", "minutes"})
+_SENTENCE_ENDS = frozenset(".!?;\n。|")
+_MAX_EVIDENCE = 160
+
+
+@dataclass
+class Clause:
+    sentence: int
+    opener: str  # The word or mark that began it; empty at the start of a sentence.
+    start: int
+    end: int
+    words: dict[int, str] = field(default_factory=dict)  # By position in the note.
+    cues: list[Cue] = field(default_factory=list)
+    named: list[str] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)
+    question: bool = False
+    # Why it reports nothing of the present: "unsure", "order", "future" or "past".
+    mood: str | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.words)
+
+    def has(self, *tags: str) -> bool:
+        return any(not cue.tags.isdisjoint(tags) for cue in self.cues)
+
+
+def quote(text: str, start: int, end: int) -> str:
+    said = " ".join(text[start:end].split())
+    return said if len(said) <= _MAX_EVIDENCE else said[: _MAX_EVIDENCE - 1] + "…"
+
+
+def parse(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> list[Clause]:
+    raw = tokenize(text)
+    tokens = _mask_zones(vocabulary.normalize(raw), mentions, vocabulary)
+    clauses = _split(tokens, vocabulary.cues("conditions", tokens), vocabulary)
+    for clause in clauses:
+        clause.cues = [cue for cue in clause.cues if _counts(cue, clause, vocabulary)]
+        inside = (m.place for m in mentions if clause.start <= m.start < clause.end)
+        clause.named = list(dict.fromkeys(inside))
+    sentences: dict[int, list[Clause]] = {}
+    for clause in clauses:
+        sentences.setdefault(clause.sentence, []).append(clause)
+    for sentence in sentences.values():
+        _set_moods(sentence, text, vocabulary)
+        _join_lists(sentence)
+    _locate(list(sentences.values()))
+    return clauses
+
+
+def _counts(cue: Cue, clause: Clause, vocabulary: Vocabulary) -> bool:
+    """A particle is news in "the game is over", and not in "rain over the bridge"."""
+    if "particle" not in cue.tags:
+        return True
+    if clause.size == 1:
+        return True
+    before, after = clause.words.get(cue.first - 1, ""), clause.words.get(cue.last + 1, "now")
+    anchored = before in vocabulary.lists["before_particle"] or any(
+        each.last == cue.first - 1 and each.tags & {*SUBJECTS, "event_place"}
+        for each in clause.cues
+    )
+    return anchored and after in vocabulary.lists["after_particle"]
+
+
+def _mask_zones(
+    tokens: list[Token], mentions: Sequence[Mention], vocabulary: Vocabulary
+) -> list[Token]:
+    """Make each zone's name one word, so "Marathon Park" reports no marathon."""
+    masked = tokens
+    for mention in mentions:
+        name = [t.word for t in tokens if mention.start <= t.start < mention.end]
+        if " ".join(name) not in vocabulary.lists["event_place"]:
+            masked = [t for t in masked if not mention.start <= t.start < mention.end]
+            masked.append(Token("@", mention.start, mention.end))
+    return sorted(masked, key=lambda token: token.start)
+
+
+def _split(tokens: list[Token], cues: list[Cue], vocabulary: Vocabulary) -> list[Clause]:
+    cue_at = {index: cue for cue in cues for index in range(cue.first, cue.last + 1)}
+    clauses = [Clause(0, "", 0, 0)]
+    for index, token in enumerate(tokens):
+        clause, cue = clauses[-1], cue_at.get(index)
+        if cue is None and token.word in _SENTENCE_ENDS:
+            clause.question = token.word == "?"
+            clauses.append(Clause(clause.sentence + 1, "", token.end, token.end))
+        elif cue is None and (token.word in vocabulary.lists["joins"] or token.word[:2] == ".."):
+            opener = token.word if clause.size or clause.opener else ""
+            clauses.append(Clause(clause.sentence, opener, token.end, token.end))
+        else:
+            clause.end, clause.words[index] = token.end, token.word
+            if cue and cue.first == index:
+                clause.cues.append(cue)
+    return [clause for clause in clauses if clause.size]
+
+
+def _set_moods(sentence: list[Clause], text: str, vocabulary: Vocabulary) -> None:
+    carried = None
+    for index, clause in enumerate(sentence):
+        if clause.has("now", "still") or clause.opener in vocabulary.lists["contrasts"]:
+            carried = carried if carried == "order" else None
+        opening = text[clause.start : clause.end].lower().split()[0]
+        asks = opening in vocabulary.lists["asks"] and (index == 0 or sentence[-1].question)
+        if clause.has("order"):
+            clause.mood = carried = "order"
+        elif clause.has("if") or asks:
+            clause.mood = carried = "unsure"
+        elif clause.has("unsure", "unconfirmed") or clause.question:
+            clause.mood = "unsure"
+        elif clause.has("future") and not clause.has("now", "postponed"):
+            clause.mood = carried = "future"
+        elif clause.has("past") and not clause.has("now"):
+            clause.mood = carried = "past"
+        elif clause.has("was") and not clause.has("now", "still"):
+            clause.mood = carried or "past"
+        else:
+            clause.mood = carried
+        # "A marathon, which is next month" and "a crash, nothing confirmed" reach back.
+        reaches_back = clause.has("unconfirmed") or (
+            clause.has("future") and (clause.opener == "which" or clause.size <= 3)
+        )
+        if index and reaches_back and not clause.has(*SUBJECTS) and not clause.named:
+            sentence[index - 1].mood = "unsure"
+
+
+def _join_lists(sentence: list[Clause]) -> None:
+    """Share news between the zones of "rain in A and B" and of "A, B and C are jammed"."""
+    waiting: list[str] = []
+    speaker: Clause | None = None
+    for clause in sentence:
+        bare = clause.named and not clause.has(*SUBJECTS, *DEGREES, "ended", "correction", "not")
+        if not bare:
+            if clause.named:
+                clause.named, waiting = waiting + clause.named, []
+            speaker = clause if clause.named and not clause.has("correction") else None
+        elif speaker and clause.size <= 3 and clause.opener in ("and", ",", "&", "+"):
+            if clause.opener != "," or _list_goes_on(sentence, clause):
+                speaker.named += clause.named
+            else:
+                waiting += clause.named
+        elif clause.size <= 3:
+            waiting += clause.named
+
+
+def _list_goes_on(sentence: list[Clause], clause: Clause) -> bool:
+    """In "rain in A, B and C are jammed", B belongs with C."""
+    later = [each for each in sentence if each.start > clause.start and each.named]
+    return not later or not later[0].has(*SUBJECTS) or later[0].opener != "and"
+
+
+def _locate(sentences: list[list[Clause]]) -> None:
+    """A clause that names no place is about the nearest one: in its sentence, before, or after."""
+    everything = (clause.named for sentence in sentences for clause in sentence)
+    current = next(filter(None, everything), [UNNAMED])
+    for sentence in sentences:
+        current = next((clause.named for clause in sentence if clause.named), current)
+        for clause in sentence:
+            clause.places = current = clause.named or current

@@ -1,0 +1,45 @@
+"""Spots danger to people. A rumour counts: a needless hold costs less than a surge in an attack."""
+
+from collections.abc import Sequence
+
+from agent.reading.clauses import Clause, quote
+from agent.reading.findings import Danger
+from agent.reading.tokens import tokenize
+from agent.reading.vocabulary import Cue, Vocabulary
+
+_NEGATION_REACH = 2  # Words.
+
+
+def find_dangers(
+    text: str, clauses: Sequence[Clause], vocabulary: Vocabulary
+) -> tuple[Danger, ...]:
+    cues = vocabulary.cues("safety", vocabulary.normalize(tokenize(text)))
+    if not any(cue.tags & {"danger", "hazard", "harm"} for cue in cues):
+        return ()
+    placed = [(c, cue) for c in clauses for cue in cues if c.start <= cue.start < c.end]
+    real = any("for_real" in cue.tags for cue in cues)
+    staged = {clause.sentence for clause, cue in placed if "staged" in cue.tags}
+    live = [
+        (clause, cue)
+        for clause, cue in placed
+        if (real or clause.sentence not in staged) and not _denied(cue, clause, cues)
+    ]
+    # A fire or a collapse is an emergency only beside a sign that people are at risk.
+    harms = sum("harm" in cue.tags for _, cue in live)
+    alarming = {"danger"} | ({"hazard"} if harms else set()) | ({"harm"} if harms > 1 else set())
+    dangers: dict[str, Danger] = {}
+    for clause, cue in live:
+        if cue.tags & alarming:
+            evidence = quote(text, clause.start, max(clause.end, cue.end))
+            for place in clause.places:
+                dangers.setdefault(place, Danger(place=place, evidence=evidence))
+    return tuple(dangers.values())
+
+
+def _denied(cue: Cue, clause: Clause, cues: Sequence[Cue]) -> bool:
+    return any(
+        "denial" in other.tags
+        and other.start >= clause.start
+        and 0 < cue.first - other.last <= _NEGATION_REACH
+        for other in cues
+    )

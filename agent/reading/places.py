@@ -1,0 +1,143 @@
+"""Finds the zones that a note names. It never picks between two that both fit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process, utils
+
+from agent.reading.findings import CITYWIDE, UNNAMED, Places
+from agent.reading.tokens import Token, meant, tokenize
+from agent.reading.vocabulary import Cue, Vocabulary
+
+_Phrase = tuple[str, ...]
+_ALL = frozenset({"all", "every", "both", "whole", "entire", "across", "throughout"})
+_SHORT = {"sq": "square", "centre": "center", "ctr": "center", "stn": "station", "pk": "park"}
+_SHORT |= {"dist": "district", "theater": "theatre", "conv": "convention", "burbs": "suburbs"}
+_SHORT |= {"n": "north", "nth": "north", "s": "south", "sth": "south", "e": "east", "w": "west"}
+_SHORT |= {"&": "and", "subs": "suburbs", "twn": "town", "hts": "heights", "harbour": "harbor"}
+
+
+class Mention(NamedTuple):
+    place: str
+    zones: tuple[str, ...]  # For an ambiguous place, the zones that it might be.
+    start: int
+    end: int
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.place.startswith(UNNAMED)
+
+
+def places_of(mentions: Iterable[Mention]) -> Places:
+    return {each.place: [] if each.ambiguous else list(each.zones) for each in mentions}
+
+
+class ZoneFinder:
+    def __init__(
+        self,
+        aliases: Mapping[str, Sequence[str]],
+        groups: Mapping[str, Sequence[str]],
+        vocabulary: Vocabulary,
+    ) -> None:
+        """`aliases` holds every zone, with or without other names."""
+        self.vocabulary = vocabulary
+        self.zones = sorted(aliases)
+        self._groups = {_phrase(name): tuple(zones) for name, zones in groups.items()}
+        full, aliased, partial = (defaultdict[_Phrase, list[str]](list) for _ in range(3))
+        for zone in self.zones:
+            for phrase in {_phrase(zone), ("".join(_phrase(zone)),)}:
+                full[phrase].append(zone)
+            for phrase in {_phrase(alias) for alias in aliases[zone]}:
+                aliased[phrase].append(zone)
+            for phrase in self._parts(zone):
+                partial[phrase].append(zone)
+        self._exact = {**aliased, **full}
+        self._names = {**partial, **self._exact}
+        phrases = [*self._names, *self._groups]
+        self._beginnings = {p[:size] for p in phrases for size in range(1, len(p) + 1)}
+        self._words = {word for phrase in phrases for word in phrase}
+        self._long_words = sorted(w for w in self._words if len(w) >= 6 and w.isalpha())
+
+    def find(self, text: str) -> list[Mention]:
+        raw = tokenize(text)
+        cues = self.vocabulary.cues("places", self.vocabulary.normalize(raw))
+        other_senses = [cue for cue in cues if "not_a_zone" in cue.tags]
+        tokens = [t._replace(word=self._respell(t.word)) for t in raw if t.word not in "/."]
+        mentions, first = [], 0
+        while first < len(tokens):
+            mention, size = self._mention_at(tokens, first)
+            if mention and not any(_swallows(cue, mention) for cue in other_senses):
+                mentions.append(mention)
+            first += size
+        for cue in cues:
+            if any(each.start < cue.end and cue.start < each.end for each in mentions):
+                continue
+            # "Cars everywhere at the airport" is about the airport.
+            if "citywide" in cue.tags or ("everywhere" in cue.tags and not mentions):
+                mentions.append(Mention(CITYWIDE, (CITYWIDE,), cue.start, cue.end))
+        return sorted(mentions, key=lambda mention: mention.start)
+
+    def nearest(self, text: str, limit: int = 3) -> list[str]:
+        matches = process.extract(
+            text, self.zones, scorer=fuzz.WRatio, processor=utils.default_process, limit=limit
+        )
+        return [name for name, _, _ in matches]
+
+    def _mention_at(self, tokens: Sequence[Token], first: int) -> tuple[Mention | None, int]:
+        said: _Phrase = ()
+        phrase: _Phrase = ()
+        for index in range(first, len(tokens)):
+            said += (tokens[index].word,)
+            if said not in self._beginnings:
+                break
+            if said in self._names or said in self._groups:
+                phrase = said
+        if not phrase:
+            return None, 1
+        before = [t.word for t in tokens[max(0, first - 3) : first] if t.word not in ("of", "the")]
+        wants_all = bool(before) and before[-1] in _ALL
+        label, zones = " ".join(phrase), tuple(self._names.get(phrase, ()))
+        if phrase in self._groups and (wants_all or phrase not in self._exact):
+            place, zones = f"all {label}", self._groups[phrase]
+        elif len(zones) == 1:
+            place = zones[0]
+        else:
+            place = f"all {label}" if wants_all else UNNAMED + label
+        last = tokens[first + len(phrase) - 1]
+        return Mention(place, zones, tokens[first].start, last.end), len(phrase)
+
+    def _parts(self, zone: str) -> set[_Phrase]:
+        """Shorter ways to say a name: either side of a slash, or any telling run of its words."""
+        generic, bearings = (self.vocabulary.lists[name] for name in ("generic_place", "bearing"))
+        parts: set[_Phrase] = set()
+        for side in map(_phrase, zone.split("/")):
+            for first in range(len(side)):
+                for last in range(first, len(side)):
+                    run = side[first : last + 1]
+                    telling = [w for w in run if w not in generic | bearings and not w.isdigit()]
+                    if len(run) == 1:
+                        if telling and len(run[0]) > 3 and not self._is_everyday(run[0]):
+                            parts.add(run)
+                    elif telling or len(run) > 2 or set(side) - set(run) <= bearings:
+                        parts.add(run)
+        return parts
+
+    def _is_everyday(self, word: str) -> bool:
+        return word not in self.vocabulary.lists["landmark"] and self.vocabulary.knows(word)
+
+    def _respell(self, word: str) -> str:
+        word = _SHORT.get(word, word)
+        if len(word) < 4 or word in self._words or self.vocabulary.knows(word):
+            return word
+        return meant(word, self._long_words) or word
+
+
+def _swallows(cue: Cue, mention: Mention) -> bool:
+    """Only a longer phrase does, so a zone really called "Police Station" is still found."""
+    inside = cue.start <= mention.start and mention.end <= cue.end
+    return inside and cue.end - cue.start > mention.end - mention.start
+
+
+def _phrase(text: str) -> _Phrase:
+    return tuple(_SHORT.get(t.word, t.word) for t in tokenize(text) if t.word not in "/.")

@@ -1,0 +1,127 @@
+"""The rules reader: no model, and silent when unsure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.reading.claims import STATED, Claim, claims_in
+from agent.reading.clauses import Clause, parse, quote
+from agent.reading.danger import find_dangers
+from agent.reading.findings import RULES, Finding, Reading
+from agent.reading.places import Mention
+from agent.reading.tokens import tokenize
+from agent.reading.vocabulary import Vocabulary
+from agent.zone import Flag, FlagValue
+
+_UPDATES = ("ended", "easing", "now")
+_RAMBLING = 7  # Words. A bare "concert" or "delays" in a longer aside is no report.
+_SHORT_CLAUSE = 6  # Words. A longer clause with no subject is about something else.
+
+
+@dataclass
+class _Report:
+    claim: Claim
+    clause: Clause
+    places: list[str]
+    start: int
+
+
+def read_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> Reading:
+    clauses = parse(text, mentions, vocabulary)
+    best: dict[tuple[str, Flag], tuple[int, Finding]] = {}
+    for report in _reports(clauses):
+        verdict = report.claim.verdict()
+        if verdict is None or not _is_current(report, verdict[0]):
+            continue
+        value, firmness = verdict
+        if firmness < STATED and _is_aside(report.clause):
+            continue
+        flag, evidence = report.claim.flag, quote(text, report.start, report.clause.end)
+        for place in report.places:
+            if firmness >= best.get((place, flag), (0,))[0]:
+                finding = Finding(place=place, flag=flag, value=value, evidence=evidence)
+                best[place, flag] = firmness, finding
+    return Reading(
+        reader=RULES,
+        findings=tuple(finding for _, finding in best.values()),
+        dangers=find_dangers(text, clauses, vocabulary),
+    )
+
+
+def is_pleasantry(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether it is only "thanks", "on it" and the like, which no model need read."""
+    said = (token.word for token in vocabulary.normalize(tokenize(text)))
+    return all(word in vocabulary.lists["pleasantry"] for word in said if word.isalnum())
+
+
+def _is_aside(clause: Clause) -> bool:
+    return clause.size > _RAMBLING and not clause.named and not clause.has("road", "crash")
+
+
+def _is_current(report: _Report, value: FlagValue) -> bool:
+    if report.clause.mood == "past":  # What ended earlier is still over.
+        return value in (False, "none") and bool(report.claim.said & {"ended", "cancelled"})
+    return report.clause.mood is None
+
+
+def _reports(clauses: list[Clause]) -> list[_Report]:
+    reports: list[_Report] = []
+    correcting = False
+    # Under the heading "Cleared:", whatever is listed for that place is over.
+    cleared = clauses[0].places if clauses and _is_all_clear(clauses[0]) else None
+    for clause in clauses:
+        claims, loose = claims_in(clause)
+        recent = [r for r in reports[-4:] if clause.sentence - r.clause.sentence <= 2]
+        last = [report for report in recent if report.clause is recent[-1].clause]
+        correcting = correcting or clause.has("correction", "retraction")
+        if clause.has("retraction"):
+            for report in last:
+                report.clause.mood = "unsure"
+        if claims:
+            for claim in claims:
+                if clause.places == cleared and claim.flag == "traffic_level":
+                    claim.said = {"ended"}
+                reports.append(_Report(claim, clause, clause.places, clause.start))
+        elif last and (follow_ups := _follow_ups(clause, loose, last, correcting)):
+            reports += follow_ups
+        else:
+            continue
+        correcting = False
+    return reports
+
+
+def _is_all_clear(clause: Clause) -> bool:
+    return any("all_clear" in cue.tags and cue.first == 0 for cue in clause.cues)
+
+
+def _follow_ups(
+    clause: Clause, loose: set[str], last: list[_Report], correcting: bool
+) -> list[_Report]:
+    """What a clause with no subject of its own adds to the one before it."""
+    if clause.named and not loose and not clause.has("not"):
+        if not correcting and not clause.has("same"):
+            return []
+        moved = [replace(report, places=clause.named) for report in last]
+        for report in last if correcting else []:  # "Sorry, I meant downtown."
+            report.places = []
+        return moved
+    previous = last[-1]
+    near = correcting or clause.sentence - previous.clause.sentence <= 1
+    if not loose or not near or clause.size > _SHORT_CLAUSE + 3 * correcting:
+        return []
+    claim = replace(previous.claim, said=loose, denied=False)
+    if claim.flag == "traffic_level":
+        claim.subject = "road"
+    elif (
+        not loose & {"ended", "cancelled", "postponed", "ongoing", "not_ended", "not_cancelled"}
+        or claim.subject in ("dry", "no_event")
+        or (previous.claim.denied and not correcting)
+    ):
+        return []
+    if previous.clause.mood not in (None, "past") and not correcting:
+        return []
+    if claim.flag == "traffic_level" and not (correcting or clause.named or clause.has(*_UPDATES)):
+        # "Crash on the ramp, stay clear": a stray adjective may grade a report, never reverse it.
+        settled = previous.claim.verdict()
+        if settled and (settled[1] == STATED or "clear" in loose):
+            return []
+    return [_Report(claim, clause, clause.places, previous.start)]

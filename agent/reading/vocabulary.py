@@ -1,0 +1,144 @@
+"""The words that the rules know, loaded from `words/*.toml` and a team's own additions.
+
+A phrase is words separated by spaces. `a/b` offers alternatives, `a?` is optional, `#` is any
+number, and `<name>` is any word of a list. Where phrases overlap, the longest wins.
+"""
+
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+from agent.reading.tokens import Token, meant, words
+
+_NUMBER = "#"
+
+
+class Cue(NamedTuple):
+    """A known phrase in a note. `first` and `last` count words; `start` and `end`, characters."""
+
+    tags: frozenset[str]
+    first: int
+    last: int
+    start: int
+    end: int
+    number: float | None
+
+
+class _Phrases:
+    def __init__(self) -> None:
+        self.tags: frozenset[str] = frozenset()
+        self.following: dict[str, _Phrases] = {}
+
+    def add(self, phrase: Sequence[str], tag: str) -> None:
+        node = self
+        for word in phrase:
+            node = node.following.get(word) or node.following.setdefault(word, _Phrases())
+        node.tags |= {tag}
+
+    def longest(self, said: Sequence[str], first: int) -> tuple[frozenset[str], int] | None:
+        node, found = self, None
+        for index in range(first, len(said)):
+            word = said[index]
+            step = node.following.get(word)
+            if step is None and word[0].isdigit():
+                step = node.following.get(_NUMBER)
+            if step is None:
+                break
+            node = step
+            if node.tags:
+                found = node.tags, index
+        return found
+
+
+class Vocabulary:
+    def __init__(self, additions: Mapping[str, Sequence[str]]) -> None:
+        data = _built_in()
+        self.lists: dict[str, frozenset[str]] = {
+            name: frozenset(text.split()) for name, text in data["lists"].items()
+        }
+        self._spellings = {
+            variant: word for word, text in data["spellings"].items() for variant in text.split()
+        }
+        self._known = set(self.lists["real_words"])
+        self._sections = {name: _Phrases() for name in ("conditions", "safety", "places")}
+        for name, root in self._sections.items():
+            for tag, phrases in data[name].items():
+                for phrase in [*phrases, *additions.get(tag, ())]:
+                    for variant in self._expand(phrase):
+                        root.add(variant, tag)
+        self._often_mistyped = sorted(self.lists["often_mistyped"])
+        self._respell = lru_cache(maxsize=20_000)(self._closest_spelling)
+
+    def knows(self, word: str) -> bool:
+        return word in self._known or word in self._spellings
+
+    def normalize(self, tokens: Iterable[Token]) -> list[Token]:
+        """Undo shorthand and typos, and drop the words that carry nothing."""
+        filler = self.lists["filler"]
+        respelt = (Token(self._respell(t.word), t.start, t.end) for t in tokens)
+        return [token for token in respelt if token.word not in filler]
+
+    def cues(self, section: str, tokens: Sequence[Token]) -> list[Cue]:
+        """The phrases of one section found in normalized tokens, left to right."""
+        root, said = self._sections[section], [token.word for token in tokens]
+        cues, first = [], 0
+        while first < len(said):
+            tags, last = root.longest(said, first) or (frozenset(), first)
+            if tags:
+                numbers = [float(word) for word in said[first : last + 1] if word.isdecimal()]
+                start, end = tokens[first].start, tokens[last].end
+                cues.append(Cue(tags, first, last, start, end, max(numbers, default=None)))
+            first = last + 1
+        return cues
+
+    def _expand(self, phrase: str) -> Iterable[tuple[str, ...]]:
+        slots = []
+        for slot in phrase.split():
+            options: set[tuple[str, ...]] = {()} if slot.endswith("?") else set()
+            for option in slot.removesuffix("?").split("/"):
+                listed = self.lists.get(option[1:-1]) if option.startswith("<") else None
+                options.update(self._plain(each) for each in listed or [option])
+            slots.append(options)
+        return filter(None, (tuple(chain(*choice)) for choice in product(*slots)))
+
+    def _plain(self, text: str) -> tuple[str, ...]:
+        if text == _NUMBER:
+            return (text,)
+        spelt = [self._spellings.get(word, word) for word in words(text)]
+        self._known.update(spelt)
+        return tuple(word for word in spelt if word not in self.lists["filler"])
+
+    def _closest_spelling(self, word: str) -> str:
+        if self.knows(word) or len(word) < 4 or not word.isalpha():
+            return self._spellings.get(word, word)
+        if word.endswith("in") and word + "g" in self._known:
+            return word + "g"
+        guess = meant(word, self._often_mistyped) or word
+        return self._spellings.get(guess, guess)
+
+
+@cache
+def _built_in() -> dict[str, dict[str, Any]]:
+    merged: dict[str, dict[str, Any]] = {}
+    for path in sorted((files("agent.reading") / "words").iterdir(), key=lambda path: path.name):
+        for section, entries in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            into = merged.setdefault(section, {})
+            for key, value in entries.items():
+                into[key] = into[key] + value if key in into else value
+    return merged
+
+
+def known_tags() -> list[str]:
+    return [tag for name in ("conditions", "safety", "places") for tag in _built_in()[name]]
+
+
+def load_vocabulary(additions: Mapping[str, Sequence[str]] | None = None) -> Vocabulary:
+    return _compiled(tuple((tag, tuple(each)) for tag, each in (additions or {}).items()))
+
+
+@lru_cache(maxsize=4)
+def _compiled(additions: tuple[tuple[str, tuple[str, ...]], ...]) -> Vocabulary:
+    return Vocabulary(dict(additions))

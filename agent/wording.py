@@ -1,0 +1,74 @@
+"""How policies, money and flags are said, the same on a card and in an explanation."""
+
+from agent.imbalance import Imbalance
+from agent.policy.responses import Policy
+from agent.zone import Flag, FlagValue
+
+POLICY_NAMES: dict[Policy, str] = {
+    "surge_pricing": "surge pricing",
+    "driver_bonus": "driver bonus",
+    "demand_redirect": "redirect riders",
+    "rider_discount": "rider discount",
+    "driver_reposition": "reposition drivers",
+    "do_nothing": "do nothing",
+}
+FLAG_NAMES: dict[Flag, str] = {
+    "rain_flag": "rain",
+    "event_flag": "event",
+    "traffic_level": "traffic",
+}
+
+
+def money(amount: float, currency: str) -> str:
+    whole = round(amount)
+    return f"{'-' if whole < 0 else ''}{currency}{abs(whole):,}"
+
+
+def count(number: float, noun: str) -> str:
+    whole = round(number)
+    return f"{whole:,} {noun}{'' if whole == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def level(policy: Policy, amount: float, currency: str) -> str:
+    cash = f"{currency}{amount:,.2f}".removesuffix(".00")
+    return {
+        "surge_pricing": f"{amount:g}x",
+        "driver_bonus": f"{cash} a trip",
+        "demand_redirect": f"{cash} credit",
+        "rider_discount": f"{amount:.0%} off",
+        "driver_reposition": f"{cash} a move",
+        "do_nothing": "",
+    }[policy]
+
+
+def action(policy: Policy, amount: float, currency: str, neighbour: str | None = None) -> str:
+    if policy == "do_nothing":
+        return POLICY_NAMES[policy]
+    target = f" to {neighbour}" if neighbour else ""
+    return f"{POLICY_NAMES[policy]}{target} at {level(policy, amount, currency)}"
+
+
+def flag_value(value: FlagValue) -> str:
+    return value if isinstance(value, str) else ("yes" if value else "no")
+
+
+def condition(flag: Flag, value: FlagValue) -> str:
+    if flag == "traffic_level":
+        return "clear roads" if value == "none" else f"{value} traffic"
+    if flag == "rain_flag":
+        return "rain" if value else "no rain"
+    return "an event on" if value else "no event"
+
+
+def counts(imbalance: Imbalance) -> str:
+    return f"{count(imbalance.drivers, 'driver')} for {count(imbalance.requests, 'request')}"
+
+
+def state(imbalance: Imbalance) -> str:
+    if imbalance.type == "balanced":
+        return "balanced"
+    return f"{imbalance.severity} {imbalance.type}"
