@@ -1,0 +1,1 @@
+"""Owns all SQL. Times are epoch seconds throughout."""

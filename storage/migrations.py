@@ -1,0 +1,159 @@
+"""The schema. A released migration is never edited or renamed: add a new one below it."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("zonebot")
+
+
+def _run(db: Database, script: str) -> None:
+    # executescript() would commit the transaction that the migration runs in.
+    for statement in script.split(";\n"):
+        db.execute(statement)
+
+
+@migrations()
+def m001_snapshots(db: Database) -> None:
+    columns = """
+        zone TEXT NOT NULL, observed_at REAL NOT NULL,
+        driver_count INTEGER NOT NULL, rider_request_count INTEGER NOT NULL,
+        rain_flag INTEGER NOT NULL, event_flag INTEGER NOT NULL, traffic_level TEXT NOT NULL"""
+    _run(
+        db,
+        f"""
+        CREATE TABLE snapshots ({columns}, PRIMARY KEY (observed_at, zone)) WITHOUT ROWID;
+        CREATE TABLE latest_snapshots ({columns}, PRIMARY KEY (zone)) WITHOUT ROWID;
+        CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL)
+        """,
+    )
+
+
+@migrations()
+def m002_notes(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE notes (
+            id TEXT PRIMARY KEY, channel TEXT NOT NULL, ts TEXT NOT NULL, thread_ts TEXT NOT NULL,
+            author TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL, received_at REAL NOT NULL,
+            mentions_bot INTEGER NOT NULL, guest INTEGER NOT NULL, edited_at REAL NOT NULL,
+            deleted INTEGER NOT NULL, state TEXT NOT NULL, places TEXT NOT NULL,
+            picks TEXT NOT NULL, replies TEXT NOT NULL, implicit INTEGER NOT NULL, problem TEXT,
+            UNIQUE (channel, ts));
+        CREATE INDEX notes_by_state ON notes (state, at);
+        CREATE TABLE note_zones (
+            zone TEXT NOT NULL, at REAL NOT NULL, note_id TEXT NOT NULL, unread INTEGER NOT NULL,
+            PRIMARY KEY (note_id, zone)) WITHOUT ROWID;
+        CREATE INDEX note_zones_by_zone ON note_zones (zone, at);
+        CREATE INDEX note_zones_unread ON note_zones (zone, at) WHERE unread;
+        CREATE TABLE readings (
+            id TEXT PRIMARY KEY, note_id TEXT NOT NULL, text TEXT NOT NULL, reader TEXT NOT NULL,
+            reading TEXT NOT NULL, at REAL NOT NULL);
+        CREATE INDEX readings_by_note ON readings (note_id);
+        CREATE TABLE statements (
+            zone TEXT NOT NULL, flag TEXT NOT NULL, at REAL NOT NULL, expires_at REAL NOT NULL,
+            applied INTEGER NOT NULL, note_id TEXT, statement TEXT NOT NULL);
+        CREATE INDEX statements_by_zone ON statements (zone, applied, flag, at);
+        CREATE INDEX statements_by_note ON statements (note_id);
+        CREATE INDEX statements_by_expiry ON statements (expires_at);
+        CREATE TABLE fixes (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, author TEXT NOT NULL, at REAL NOT NULL,
+            flags TEXT NOT NULL, changed TEXT NOT NULL, note_id TEXT, reading_id TEXT);
+        CREATE INDEX fixes_by_note ON fixes (note_id);
+        CREATE TABLE model_messages (
+            run_id TEXT NOT NULL, at REAL NOT NULL, role TEXT NOT NULL, content TEXT NOT NULL);
+        CREATE TABLE events (
+            run_id TEXT NOT NULL, at REAL NOT NULL, node TEXT NOT NULL, status TEXT NOT NULL,
+            seconds REAL, error TEXT)
+        """,
+    )
+
+
+@migrations()
+def m003_decisions(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE cards (
+            id TEXT PRIMARY KEY, key TEXT NOT NULL, zone TEXT NOT NULL, channel TEXT NOT NULL,
+            thread TEXT NOT NULL, at REAL NOT NULL, note_id TEXT, clicked_by TEXT,
+            withdrawn INTEGER NOT NULL, reminded INTEGER NOT NULL);
+        CREATE INDEX cards_by_note ON cards (note_id);
+        CREATE INDEX cards_by_thread ON cards (thread);
+        CREATE INDEX cards_by_zone ON cards (zone);
+        CREATE INDEX cards_by_time ON cards (at);
+        CREATE TABLE decisions (
+            id TEXT PRIMARY KEY, card_id TEXT NOT NULL, zone TEXT NOT NULL, at REAL NOT NULL,
+            run_id TEXT NOT NULL, decision TEXT, snapshot_at REAL, explanation TEXT,
+            status TEXT NOT NULL, expires_at REAL NOT NULL, decided_by TEXT, decided_at REAL,
+            reason TEXT, wants_explanation INTEGER NOT NULL);
+        CREATE UNIQUE INDEX one_live_proposal_a_zone ON decisions (zone) WHERE status = 'live';
+        CREATE INDEX decisions_by_card ON decisions (card_id);
+        CREATE INDEX decisions_rejected ON decisions (zone, decided_at) WHERE status = 'rejected';
+        CREATE INDEX decisions_to_explain ON decisions (at) WHERE wants_explanation;
+        CREATE TABLE actions (
+            id TEXT PRIMARY KEY, card_id TEXT NOT NULL, zone TEXT NOT NULL, plan TEXT NOT NULL,
+            gap REAL NOT NULL, approver TEXT NOT NULL, starts_at REAL NOT NULL,
+            ends_at REAL NOT NULL, ended_at REAL, ended_by TEXT, end_reason TEXT, outcome TEXT);
+        CREATE UNIQUE INDEX one_action_a_zone ON actions (zone) WHERE ended_at IS NULL;
+        CREATE INDEX actions_by_zone ON actions (zone, starts_at);
+        CREATE INDEX actions_by_card ON actions (card_id);
+        CREATE INDEX actions_unreported ON actions (ended_at) WHERE outcome IS NULL;
+        CREATE TABLE deliveries (
+            id TEXT PRIMARY KEY, action_id TEXT NOT NULL, zone TEXT NOT NULL, kind TEXT NOT NULL,
+            body TEXT NOT NULL, due_at REAL NOT NULL, useless_after REAL NOT NULL,
+            state TEXT NOT NULL, attempts INTEGER NOT NULL, problem TEXT);
+        CREATE INDEX deliveries_by_action ON deliveries (action_id);
+        CREATE INDEX deliveries_pending ON deliveries (zone) WHERE state = 'pending';
+        CREATE TABLE holds (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, reason TEXT NOT NULL, author TEXT NOT NULL,
+            at REAL NOT NULL, note_id TEXT, lifted_at REAL, lifted_by TEXT);
+        CREATE INDEX holds_in_force ON holds (zone) WHERE lifted_at IS NULL;
+        CREATE TABLE audit (
+            id TEXT PRIMARY KEY, at REAL NOT NULL, event TEXT NOT NULL, zone TEXT NOT NULL,
+            actor TEXT NOT NULL, policy TEXT, level REAL, detail TEXT NOT NULL,
+            numbers TEXT NOT NULL);
+        CREATE INDEX audit_by_time ON audit (at);
+        CREATE INDEX audit_by_zone ON audit (zone);
+        CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit
+            BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+        CREATE TRIGGER audit_is_never_deleted BEFORE DELETE ON audit
+            BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END
+        """,
+    )
+
+
+@migrations()
+def m004_outbox(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE outbox (
+            key TEXT PRIMARY KEY, method TEXT NOT NULL, target TEXT NOT NULL, thread TEXT,
+            body TEXT NOT NULL, priority INTEGER NOT NULL, tag TEXT NOT NULL,
+            queued_at REAL NOT NULL, due_at REAL NOT NULL, pending INTEGER NOT NULL,
+            version INTEGER NOT NULL, ts TEXT, sent_at REAL, attempts INTEGER NOT NULL,
+            unclear INTEGER NOT NULL, plain INTEGER NOT NULL, problem TEXT);
+        CREATE INDEX outbox_pending ON outbox (method, priority) WHERE pending;
+        CREATE INDEX outbox_by_ts ON outbox (target, ts)
+        """,
+    )
+
+
+@migrations()
+def m005_watching(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE episodes (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, type TEXT NOT NULL, opened_at REAL NOT NULL,
+            alert_id TEXT, announced_gap REAL NOT NULL, closed_at REAL, ending TEXT);
+        CREATE UNIQUE INDEX one_open_episode_a_zone ON episodes (zone) WHERE closed_at IS NULL;
+        CREATE INDEX episodes_by_alert ON episodes (alert_id);
+        CREATE TABLE alerts (
+            id TEXT PRIMARY KEY, channel TEXT NOT NULL, at REAL NOT NULL, news TEXT NOT NULL,
+            closed_at REAL);
+        CREATE TABLE snoozes (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, author TEXT NOT NULL, reason TEXT NOT NULL,
+            until REAL NOT NULL, gap REAL NOT NULL)
+        """,
+    )

@@ -1,0 +1,68 @@
+"""Every snapshot, and each zone's latest."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from agent.zone import Snapshot, Traffic
+from storage.database import Database
+
+# zone, observed_at, drivers, requests, rain, event, traffic. A tuple, since files hold millions.
+SnapshotRow = tuple[str, float, int, int, bool, bool, Traffic]
+
+_VALUES = "driver_count, rider_request_count, rain_flag, event_flag, traffic_level"
+_INCOMING = ", ".join(f"excluded.{column}" for column in _VALUES.split(", "))
+
+
+class Snapshots:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def add(self, rows: Sequence[SnapshotRow]) -> int:
+        """Returns how many were new or corrected. A late row never displaces a newer one."""
+        newest: dict[str, SnapshotRow] = {}
+        for row in rows:
+            if row[0] not in newest or row[1] >= newest[row[0]][1]:
+                newest[row[0]] = row
+        with self.db.transaction():
+            self.db.write_many(
+                f"""INSERT INTO latest_snapshots VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                SET (observed_at, {_VALUES}) = (excluded.observed_at, {_INCOMING})
+                WHERE excluded.observed_at >= observed_at""",
+                newest.values(),
+            )
+            return self.db.write_many(
+                f"""INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                SET ({_VALUES}) = ({_INCOMING}) WHERE ({_VALUES}) != ({_INCOMING})""",
+                rows,
+            )
+
+    def latest(self, zone: str) -> Snapshot | None:
+        found = self.db.rows("SELECT * FROM latest_snapshots WHERE zone = ?", zone)
+        return to_snapshot(found[0]) if found else None
+
+    def latest_of_each(self) -> list[Snapshot]:
+        return [to_snapshot(row) for row in self.db.rows("SELECT * FROM latest_snapshots")]
+
+    def zones(self) -> list[str]:
+        return self.db.column("SELECT zone FROM latest_snapshots")
+
+    def zone_count(self) -> int:
+        return int(self.db.value("SELECT count(*) FROM latest_snapshots"))
+
+    def newest_time(self) -> float | None:
+        newest: float | None = self.db.value("SELECT max(observed_at) FROM latest_snapshots")
+        return newest
+
+
+def to_snapshot(row: Sequence[Any]) -> Snapshot:
+    zone, at, drivers, requests, rain, event, traffic = row
+    return Snapshot(
+        zone=zone,
+        observed_at=datetime.fromtimestamp(at, UTC),
+        driver_count=drivers,
+        rider_request_count=requests,
+        rain_flag=rain,
+        event_flag=event,
+        traffic_level=traffic,
+    )

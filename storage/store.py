@@ -1,0 +1,52 @@
+"""Every table of one database."""
+
+from pathlib import Path
+
+from storage.actions import Actions, Deliveries, Holds
+from storage.database import Database
+from storage.decisions import Cards, Decisions
+from storage.notes import Fixes, Notes, Readings
+from storage.outbox import Outbox
+from storage.records import Audit, Marks, Traces
+from storage.snapshots import Snapshots
+from storage.statements import Statements
+from storage.watching import Alerts, Episodes, Snoozes
+
+_BATCH = 5000
+# Table: its key, and what makes a row old. Notes, decisions and the audit record are not here.
+_PRUNED = {
+    "snapshots": ("observed_at, zone", "observed_at < ?"),
+    "model_messages": ("rowid", "at < ?"),
+    "events": ("rowid", "at < ?"),
+    "statements": ("rowid", "expires_at < ?"),
+}
+
+
+class Store:
+    def __init__(self, path: Path | str) -> None:
+        self.db = db = Database(path)
+        self.transaction = db.transaction
+        self.snapshots = Snapshots(db)
+        self.notes = Notes(db)
+        self.readings = Readings(db)
+        self.statements = Statements(db)
+        self.fixes = Fixes(db)
+        self.cards = Cards(db)
+        self.decisions = Decisions(db)
+        self.actions = Actions(db)
+        self.deliveries = Deliveries(db)
+        self.holds = Holds(db)
+        self.episodes = Episodes(db)
+        self.alerts = Alerts(db)
+        self.snoozes = Snoozes(db)
+        self.outbox = Outbox(db)
+        self.audit = Audit(db)
+        self.traces = Traces(db)
+        self.marks = Marks(db)
+
+    def prune(self, before: float) -> None:
+        """In small batches, so that a click never waits long for the lock."""
+        for table, (key, old) in _PRUNED.items():
+            batch = f"SELECT {key} FROM {table} WHERE {old} LIMIT {_BATCH}"
+            while self.db.write(f"DELETE FROM {table} WHERE ({key}) IN ({batch})", before):
+                pass
