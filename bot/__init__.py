@@ -1,0 +1,1 @@
+"""Meets the world: Slack, feeds, HTTP and the command line."""

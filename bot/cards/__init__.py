@@ -1,0 +1,1 @@
+"""Messages and views, as pure functions of stored state."""

@@ -1,0 +1,151 @@
+"""Block Kit pieces that stay inside Slack's limits, and text that stays text."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any
+
+Block = dict[str, Any]
+Message = dict[str, Any]
+
+MAX_OPTIONS = 100
+_MAX_SECTION = 3000
+_MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
+
+
+class Click(StrEnum):
+    APPROVE = "approve"
+    APPROVE_OTHER = "approve_other"
+    REJECT = "reject"
+    FIX_FLAGS = "fix_flags"
+    EXTEND = "extend"
+    END_NOW = "end_now"
+    RETRY_WEBHOOK = "retry_webhook"
+    RETRY_READING = "retry_reading"
+    FULL_CHECK = "full_check"
+    CHECK_AGAIN = "check_again"
+    PICK_ZONE = "pick_zone"
+    OPEN_ZONE = "open_zone"
+    LIFT_HOLD = "lift_hold"
+    SHARE = "share"
+
+
+def escape(text: str) -> str:
+    """Defuses `<!channel>` and links. A bare `@channel` is defused by `verbatim` below."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quoted(text: str, limit: int = 200) -> str:
+    return f"“{escape(clip(' '.join(text.split()), limit))}”"
+
+
+def person(user: str) -> str:
+    return f"<@{user}>" if re.fullmatch(r"[UW][A-Z0-9_]+", user) else escape(user)
+
+
+def link(url: str | None, label: str) -> str:
+    return f"<{url}|{label}>" if url else label
+
+
+def plain(text: str, limit: int = 75) -> Block:
+    return {"type": "plain_text", "text": clip(text, limit), "emoji": False}
+
+
+def mrkdwn(text: str) -> Block:
+    return {"type": "mrkdwn", "text": clip(text, _MAX_SECTION), "verbatim": True}
+
+
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain(text, 150)}
+
+
+def section(text: str, accessory: Block | None = None) -> Block:
+    return {"type": "section", "text": mrkdwn(text)} | (
+        {"accessory": accessory} if accessory else {}
+    )
+
+
+def context(text: str) -> Block:
+    return {"type": "context", "elements": [mrkdwn(text)]}
+
+
+def listing(title: str, lines: Sequence[str], limit: int = 10, chars: int = 2000) -> Block:
+    """A title and as many lines as fit, then how many were left out."""
+    shown: list[str] = []
+    for line in lines[:limit]:
+        chars -= len(line) + 1
+        if chars < 0:
+            break
+        shown.append(line)
+    more = [f"…and {len(lines) - len(shown):,} more"] if len(shown) < len(lines) else []
+    return section("\n".join(filter(None, [title, *shown, *more])))
+
+
+def actions(elements: Sequence[Block]) -> list[Block]:
+    return [{"type": "actions", "elements": list(elements)}] if elements else []
+
+
+def button(label: str, click: Click, value: str, style: str | None = None) -> Block:
+    element = {"type": "button", "text": plain(label), "action_id": click.value, "value": value}
+    return element | ({"style": style} if style else {})
+
+
+def option(label: str, value: str) -> Block:
+    return {"text": plain(label), "value": value}
+
+
+def menu(placeholder: str, action_id: str, choices: Iterable[tuple[str, str]]) -> Block:
+    """As many of the choices as fit, in order."""
+    options: list[Block] = []
+    room = _MENU_CHARS
+    for label, value in choices:
+        room -= len(json.dumps(option(label, value)))
+        if room < 0 or len(options) == MAX_OPTIONS:
+            break
+        options.append(option(label, value))
+    return {
+        "type": "static_select",
+        "placeholder": plain(placeholder),
+        "action_id": str(action_id),
+        "options": options,
+    }
+
+
+def table(rows: Sequence[Sequence[str]], right_aligned: Sequence[int]) -> Block:
+    """One empty cell makes Slack refuse the whole message."""
+    return {
+        "type": "table",
+        "rows": [[{"type": "raw_text", "text": cell or "–"} for cell in row] for row in rows],
+        "column_settings": [
+            {"align": "right" if index in right_aligned else "left", "is_wrapped": True}
+            for index in range(len(rows[0]))
+        ],
+    }
+
+
+def message(notification: str, blocks: Sequence[Block]) -> Message:
+    return {"text": clip(notification, _MAX_SECTION), "blocks": list(blocks)}
+
+
+def notice(text: str) -> Message:
+    return message(text, [section(text)])
+
+
+def as_plain_text(body: Message) -> str:
+    """The same content with no blocks, for when Slack refuses them."""
+    lines = []
+    for block in body.get("blocks", []):
+        if block["type"] == "table":
+            lines += [escape(" | ".join(cell["text"] for cell in row)) for row in block["rows"]]
+        elif block["type"] == "actions":
+            if any(each["action_id"] == Click.APPROVE for each in block["elements"]):
+                lines.append("A lead can reply `approve` or `reject` and a reason.")
+        else:
+            for text in block.get("elements") or filter(None, [block.get("text")]):
+                lines.append(text["text"] if text["type"] == "mrkdwn" else escape(text["text"]))
+    return clip("\n".join(lines) or body["text"], 3900)

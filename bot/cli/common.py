@@ -1,0 +1,66 @@
+"""What commands share. Data goes to standard output; progress and errors to standard error."""
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from agent.errors import ZonebotError
+from bot.config import Config, load_config
+from bot.feeds.parser import Feed
+from bot.feeds.sources import read_file
+from bot.settings import Settings, load_settings
+from storage.snapshots import SnapshotRow
+from storage.store import Store
+
+Item = TypeVar("Item")
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+def setup() -> tuple[Settings, Config]:
+    settings = load_settings()
+    return settings, load_config(settings.config)
+
+
+def existing_store(settings: Settings) -> Store:
+    if not settings.db.exists():
+        raise ZonebotError(f"There is no database at {settings.db}; check ZONEBOT_DB.")
+    return Store(settings.db)
+
+
+def load_rows(path: Path, config: Config) -> tuple[list[SnapshotRow], Feed]:
+    """The good rows. Pass the feed to `report_refused` once they have been used."""
+    feed = Feed(read_file(path), config, time.time())
+    rows = feed.rows()
+    if not rows:
+        report_refused(feed.refused, feed.problems)
+    return rows, feed
+
+
+def report_refused(refused: int, problems: Sequence[str]) -> None:
+    for problem in problems:
+        err.print(problem)
+    if refused:
+        raise ZonebotError(f"{refused:,} {'row was' if refused == 1 else 'rows were'} refused.")
+
+
+def progress(items: Sequence[Item], label: str) -> Iterable[Item]:
+    return track(items, label, console=err, transient=True, disable=not err.is_terminal)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    out.print(table, width=None if out.is_terminal else 200, crop=False)

@@ -1,0 +1,117 @@
+"""Runs `zonebot eval`'s readers one after another, and prints them side by side."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent.errors import ZonebotError
+from agent.model.calls import Model
+from agent.model.explainer import warm_up
+from agent.reading.findings import CITYWIDE, UNNAMED
+from agent.reading.places import ZoneFinder
+from bot.cli.common import out, print_table, progress
+from bot.config import Config, load_config
+from bot.evaluation import explanations, scoring
+from bot.evaluation.baseline import baseline_reader
+from bot.evaluation.readers import Reader, note_reader
+from bot.evaluation.sets import SHIPPED, ZONES, LabelledNote, load_notes
+from bot.settings import Settings
+
+Result = dict[str, Any]
+
+
+class Plan(NamedTuple):
+    notes: str
+    specs: list[str]
+    runs: int
+    limit: int | None
+    baseline: bool
+    explanations: int
+    misread: bool
+
+
+def compare(plan: Plan, settings: Settings, config: Config) -> Iterator[Result]:
+    notes = load_notes(SHIPPED.get(plan.notes, Path(plan.notes)))[: plan.limit]
+    finder = _finder(plan, config, notes)
+    try:
+        models = [(spec, settings.connect_model(spec)) for spec in plan.specs]
+    except ValueError as error:
+        raise ZonebotError(f"--model: {error}.") from None
+
+    def measure(name: str, reader: Reader) -> Result:
+        attempts = [scoring.attempt(reader, note) for note in progress(notes * plan.runs, name)]
+        runs = [attempts[at : at + len(notes)] for at in range(0, len(attempts), len(notes))]
+        return scoring.summarise(name, runs) | (
+            {"misread": scoring.misread(runs)} if plan.misread else {}
+        )
+
+    for spec, model in models:
+        if model:
+            warm_up(model)
+        result = measure(spec, note_reader(model, finder))
+        if model and plan.explanations:
+            decisions = explanations.sample_decisions(plan.explanations, finder.zones)
+            result["explanations"] = explanations.measure(model, progress(decisions, "Explaining"))
+        yield result
+        if model and plan.baseline:
+            by_tool = Model(model.llm, model.timeout, "tool")
+            yield measure(f"{spec} (baseline)", baseline_reader(by_tool, finder, notes))
+
+
+def _finder(plan: Plan, config: Config, notes: list[LabelledNote]) -> ZoneFinder:
+    labelled = {zone for note in notes for zone in note.expect} - {CITYWIDE, UNNAMED}
+    shipped = load_config(ZONES).zones
+    if plan.notes in SHIPPED or (not config.zones and labelled <= shipped.keys()):
+        config = config.model_copy(update={"zones": shipped, "groups": {}})
+    return config.finder(labelled)
+
+
+def print_results(results: list[Result]) -> None:
+    def share(result: Result, grade: str) -> str:
+        low, high = result[grade]["interval"]
+        return f"{result[grade]['share']:.1%} ({low:.0%}–{high:.0%})"
+
+    rows: list[list[object]] = [
+        *(
+            [f"{g.capitalize()} (95% interval)", *(share(r, g) for r in results)]
+            for g in scoring.GRADES
+        ),
+        ["Failed to answer", *(sum(r["failures"].values()) for r in results)],
+        ["Holds raised", *(r["holds_raised"] for r in results)],
+        [
+            "Changed between runs",
+            *(r["changed_between_runs"] if r["runs"] > 1 else "–" for r in results),
+        ],
+        ["Median time", *(_duration(r["median_seconds"]) for r in results)],
+        ["Slowest time", *(_duration(r["slowest_seconds"]) for r in results)],
+        ["", *[""] * len(results)],
+        ["By kind: right / harmful", *[""] * len(results)],
+    ]
+    for kind, first in results[0]["by_kind"].items():
+        cells = (
+            f"{r['by_kind'][kind]['right']:.0%} / {r['by_kind'][kind]['harmful']:.0%}"
+            for r in results
+        )
+        rows.append([f"{kind} ({first['notes']})", *cells])
+    title = f"Notes: {results[0]['notes']}, runs: {results[0]['runs']}"
+    print_table([title, *(r["reader"] for r in results)], rows)
+    for result in results:
+        _print_details(result)
+
+
+def _print_details(result: Result) -> None:
+    lines = [f"failed {count} times: {why}" for why, count in result["failures"].items()]
+    if told := result.get("explanations"):
+        lines.append(f"{len(told['shown'])} of {told['asked']} explanations would be shown")
+        lines += [f"{count} templated: {why}" for why, count in told["not_shown"].items()]
+    for each in result.get("misread", ()):
+        lines.append(
+            f"{each['grade']}: {each['text']}\n  expected {each['expected']}\n  got {each['got']}"
+        )
+    if lines:
+        out.print(f"\n{result['reader']}", style="bold")
+        out.print("\n".join(lines), soft_wrap=True)
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.2f} ms" if seconds < 0.1 else f"{seconds:.1f} s"

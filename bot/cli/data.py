@@ -1,0 +1,98 @@
+"""`ingest`, `zones` and `export`."""
+
+import sys
+import time
+from datetime import datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+_DAY = ["%Y-%m-%d"]
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+def ingest(
+    file: Annotated[Path, typer.Argument(help="CSV, JSON or JSON Lines; - for stdin.")],
+) -> None:
+    """Store a file of snapshots. Bad rows are reported, and the rest are kept."""
+    from bot.cli.common import err, report_refused, setup
+    from bot.feeds import ingest as feeds
+    from bot.feeds.sources import read_file
+    from storage.store import Store
+
+    settings, config = setup()
+    data = read_file(file)
+    result = feeds.ingest(Store(settings.db), data, config, time.time())
+    err.print(f"Read {result.accepted:,} snapshots; {result.new:,} were new.")
+    report_refused(result.refused, result.problems)
+
+
+def zones(as_json: AsJson = False) -> None:
+    """List each zone's latest snapshot."""
+    from agent import wording
+    from agent.imbalance import assess
+    from bot.cli.common import err, existing_store, print_json, print_table, setup
+
+    settings, config = setup()
+    latest = existing_store(settings).snapshots.latest_of_each() if settings.db.exists() else []
+    if not latest:
+        err.print(f"There are no snapshots in {settings.db}; load some with zonebot ingest FILE.")
+    elif as_json:
+        for each in latest:
+            print_json(each.model_dump(mode="json"))
+    else:
+        print_table(
+            ["Zone", "Observed", "Drivers", "Requests", "State", "Rain", "Event", "Traffic"],
+            (
+                [
+                    each.zone,
+                    f"{config.local(each.at):%Y-%m-%d %H:%M}",
+                    each.driver_count,
+                    each.rider_request_count,
+                    wording.state(
+                        assess(each.driver_count, each.rider_request_count, config.thresholds)
+                    ),
+                    *(wording.flag_value(each.flags[flag]) for flag in wording.FLAG_NAMES),
+                ]
+                for each in latest
+            ),
+        )
+
+
+def export(
+    since: Annotated[
+        datetime | None, typer.Option("--from", "--since", formats=_DAY, help="The first day.")
+    ] = None,
+    until: Annotated[
+        datetime | None,
+        typer.Option("--to", "--until", formats=_DAY, help="The last day, included."),
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", help="Of the audit record.")] = Format.CSV,
+    fixes: Annotated[
+        bool, typer.Option("--fixes", help="Write Fix flags corrections as notes for eval instead.")
+    ] = False,
+) -> None:
+    """Write the audit record to standard output. Days are in the configured time zone."""
+    from agent.errors import ZonebotError
+    from bot.cli.common import existing_store, print_json, setup
+    from bot.decisions.export import audit_rows, labelled_fixes, write_csv
+
+    settings, config = setup()
+    start = since.replace(tzinfo=config.timezone).timestamp() if since else 0
+    end = (until + timedelta(days=1)).replace(tzinfo=config.timezone).timestamp() if until else 1e18
+    if start >= end:
+        raise ZonebotError("--from is after --to.")
+    store = existing_store(settings)
+    rows = labelled_fixes(store, start, end) if fixes else audit_rows(store, config, start, end)
+    if form == Format.CSV and not fixes:
+        write_csv(rows, sys.stdout)
+    else:
+        for row in rows:
+            print_json(row)

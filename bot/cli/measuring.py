@@ -1,0 +1,83 @@
+"""`eval` and `replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.data import AsJson
+
+
+def evaluate(
+    notes: Annotated[
+        str, typer.Argument(help="A file of labelled notes, or held-out, practice or stadium.")
+    ] = "held-out",
+    model: Annotated[
+        list[str] | None, typer.Option(help="A reader, as in ZONEBOT_MODEL. Repeat to compare.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Read every note this many times.")] = 1,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first notes.")] = None,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Also ask each model by one plain tool call.")
+    ] = False,
+    explanations: Annotated[
+        int, typer.Option(min=0, help="Also ask each model for this many explanations.")
+    ] = 0,
+    misread: Annotated[bool, typer.Option("--misread", help="List the misread notes.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compare readers side by side on labelled notes."""
+    from agent.errors import ZonebotError
+    from bot.cli import comparison
+    from bot.cli.common import print_json, setup
+
+    settings, config = setup()
+    specs = model or list(dict.fromkeys(["rules", settings.model]))
+    plan = comparison.Plan(notes, specs, runs, limit, baseline, explanations, misread)
+    results = []
+    for result in comparison.compare(plan, settings, config):
+        results.append(result)
+        if as_json:
+            print_json(result)
+    if not as_json:
+        comparison.print_results(results)
+    for each in results:
+        if sum(each["failures"].values()) == each["notes"] * each["runs"]:
+            raise ZonebotError(f"{each['reader']} read no note: {next(iter(each['failures']))}.")
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A history of snapshots.")],
+    big_ratio: Annotated[float, typer.Option(help="A shortage that must be alerted: ratio.")] = 1.5,
+    big_gap: Annotated[float, typer.Option(help="A shortage that must be alerted: riders.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Run history through the polls, to tune thresholds before going live."""
+    from agent import wording
+    from bot.cli.common import load_rows, print_json, print_table, progress, report_refused, setup
+    from bot.watch import replay as history
+
+    settings, config = setup()
+    rows, feed = load_rows(file, config)
+    big, seconds = (big_ratio, big_gap), settings.poll_seconds or 60
+    result = history.replay(rows, config, seconds, big, lambda polls: progress(polls, "Replaying"))
+    if as_json:
+        print_json(vars(result) | {"messages_per_hour": round(result.messages_per_hour, 2)})
+    else:
+        gain = wording.money(result.projected_gain, config.economics.currency)
+        print_table(
+            [f"{result.hours:,.1f} hours", f"{result.polls:,} polls"],
+            [
+                ["New messages an hour, on average", f"{result.messages_per_hour:.2f}"],
+                ["New messages in the busiest hour", result.most_in_an_hour],
+                ["Replies in threads", f"{result.thread_replies:,}"],
+                ["Episodes", f"{result.episodes:,}"],
+                [
+                    f"Short by {big_gap:g}+ at a ratio of {big_ratio:g}+, in an open alert",
+                    f"{result.big_shortages_alerted:,} of {result.big_shortages:,}",
+                ],
+                *([f"Proposed: {policy}", f"{count:,}"] for policy, count in result.picks.items()),
+                ["Projected gain had all been approved (not measured)", gain],
+            ],
+        )
+    report_refused(feed.refused, feed.problems)

@@ -1,0 +1,131 @@
+"""The configuration file: a city's zones, and how a team likes to work."""
+
+import tomllib
+from collections.abc import Iterable
+from datetime import datetime, time
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from agent.errors import ZonebotError, first_problem
+from agent.imbalance import Thresholds
+from agent.policy.economics import WINDOW_MINUTES, Economics
+from agent.reading.places import ZoneFinder
+from agent.reading.vocabulary import known_tags, load_vocabulary
+from agent.zone import Frozen, Snapshot
+from bot.feeds.decoding import decode
+
+MINUTE = 60
+
+
+class ZoneConfig(Frozen):
+    aliases: tuple[str, ...] = ()
+    neighbours: tuple[str, ...] | None = None
+    surge_cap: float | None = Field(None, ge=1, le=10)
+
+
+class Timing(Frozen):
+    correction_minutes: float = Field(90, gt=0)
+    stale_minutes: float = Field(15, gt=0)
+    unusable_minutes: float = Field(60, gt=0)
+    proposal_minutes: float = Field(15, gt=0)
+    action_minutes: float = Field(WINDOW_MINUTES, gt=0)
+    rejection_minutes: float = Field(30, ge=0)
+    memory_minutes: float = Field(120, ge=0)
+
+
+class Alerting(Frozen):
+    open_ratio: float = Field(1.5, gt=1)
+    open_gap: float = Field(8, gt=0)
+    close_ratio: float = Field(1.25, ge=1)
+    close_gap: float = Field(4, ge=0)
+    worse_factor: float = Field(2, gt=1)
+    spacing_minutes: float = Field(15, ge=0)
+    join_minutes: float = Field(45, ge=0)
+    cards: int = Field(3, ge=1, le=10)
+
+    @model_validator(mode="after")
+    def _closes_lower(self) -> "Alerting":
+        if self.close_ratio > self.open_ratio or self.close_gap > self.open_gap:
+            raise ValueError("close_ratio and close_gap must not exceed open_ratio and open_gap")
+        return self
+
+
+class FeedConfig(Frozen):
+    columns: dict[str, str] = {}  # Our name: the feed's.
+    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    quiet_minutes: float = Field(45, gt=0)
+
+    @field_validator("columns")
+    @classmethod
+    def _ours_first(cls, columns: dict[str, str]) -> dict[str, str]:
+        if not set(columns) <= set(Snapshot.model_fields):
+            raise ValueError(f"each key must be one of {', '.join(Snapshot.model_fields)}")
+        return columns
+
+
+class SlackConfig(Frozen):
+    allow_guests: bool = False
+    allowed_bots: tuple[str, ...] = ()
+    home_teams: tuple[str, ...] = ()  # Sibling workspaces on Enterprise Grid.
+
+
+class Handover(Frozen):
+    times: tuple[time, ...] = ()
+
+
+class Config(Frozen):
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    zones: dict[str, ZoneConfig] = {}
+    groups: dict[str, tuple[str, ...]] = {}
+    thresholds: Thresholds = Thresholds()
+    economics: Economics = Economics()
+    vocabulary: dict[str, tuple[str, ...]] = {}
+    timing: Timing = Timing()
+    alerts: Alerting = Alerting()
+    feed: FeedConfig = FeedConfig()
+    slack: SlackConfig = SlackConfig()
+    handover: Handover = Handover()
+
+    @field_validator("vocabulary")
+    @classmethod
+    def _known_tags(cls, words: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        if unknown := [tag for tag in words if tag not in known_tags()]:
+            raise ValueError(f"{unknown[0]} is not one of {', '.join(sorted(known_tags()))}")
+        return words
+
+    def zone(self, name: str) -> ZoneConfig:
+        return self.zones.get(name) or ZoneConfig()
+
+    def surge_cap(self, zone: str) -> float:
+        return self.zone(zone).surge_cap or self.economics.surge_cap
+
+    def finder(self, seen: Iterable[str] = ()) -> ZoneFinder:
+        """For the configured zones, and any others `seen` in snapshots."""
+        aliases = {name: self.zone(name).aliases for name in (*self.zones, *seen)}
+        return ZoneFinder(aliases, self.groups, load_vocabulary(self.vocabulary))
+
+    def local(self, at: float) -> datetime:
+        return datetime.fromtimestamp(at, self.timezone)
+
+    def clock_time(self, at: float) -> str:
+        """Local time is left unlabelled, but UTC is seldom what the reader's watch shows."""
+        return f"{self.local(at):%H:%M}{' UTC' if self.timezone.key == 'UTC' else ''}"
+
+
+def load_config(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    try:
+        return Config.model_validate(tomllib.loads(decode(path.read_bytes()).read()))
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+    except tomllib.TOMLDecodeError as error:
+        problem = f"is not valid TOML: {error}"
+    except ValidationError as error:
+        problem = f"has a mistake at {first_problem(error)}"
+    raise ZonebotError(f"The configuration file {path} {problem}.")

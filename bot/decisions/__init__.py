@@ -1,0 +1,1 @@
+"""A decision's life: proposed, approved, acted on, followed up."""

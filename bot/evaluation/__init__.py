@@ -1,0 +1,1 @@
+"""Measures readers on labelled notes."""

@@ -1,0 +1,1 @@
+"""One parser for snapshots, however they arrive."""

@@ -1,0 +1,71 @@
+"""Counts and flags as people write them. Each raises ValueError with the reason."""
+
+import math
+import re
+
+from agent.zone import MAX_COUNT, TRAFFIC_LEVELS, Traffic
+
+MAX_ZONE_NAME = 100
+_BLANK = {"", "null", "none", "n/a", "na", "nan", "-", "\\n"}
+_TRUE = {"true", "t", "yes", "y", "1", "1.0", "1,0", "on", "x", "wahr", "vrai", "verdadero"}
+_FALSE = {"false", "f", "no", "n", "0", "0.0", "0,0", "off", "falsch", "faux", "falso"}
+_TRAFFIC: dict[str, Traffic] = {level: level for level in TRAFFIC_LEVELS}
+_TRAFFIC |= {
+    "clear": "none",
+    "normal": "none",
+    "low": "light",
+    "medium": "moderate",
+    "high": "heavy",
+}
+
+
+def shown(cell: str) -> str:
+    return repr(cell if len(cell) <= 40 else cell[:40] + "…")
+
+
+def zone_name(cell: str) -> str:
+    name = " ".join(cell.replace("\ufeff", "").split())
+    if len(name) > MAX_ZONE_NAME:
+        raise ValueError(f"the zone's name is over {MAX_ZONE_NAME} characters")
+    if not any(char.isalnum() for char in name) or not name.isprintable():
+        raise ValueError(f"the zone {shown(cell)} is not a name" if name else "the zone is empty")
+    return name
+
+
+def count(cell: str, field: str, decimal: str) -> int:
+    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", cell.strip().lstrip("'").replace("−", "-"))
+    grouping = "," if decimal == "." else "."
+    if re.fullmatch(
+        rf"[+-]?[1-9]\d{{0,2}}(\{grouping}\d{{2,3}})*\{grouping}\d{{3}}(\{decimal}\d+)?", text
+    ):
+        text = text.replace(grouping, "")
+    try:
+        number = float(text.replace(",", ".").replace("_", "?"))
+    except ValueError:
+        problem = f"{shown(cell)} is not a number" if text else "is empty"
+        raise ValueError(f"{field} {problem}") from None
+    if not math.isfinite(number):
+        raise ValueError(f"{field} {shown(cell)} is not a finite number")
+    if number < 0:
+        raise ValueError(f"{field} {shown(cell)} is negative")
+    if not number.is_integer():
+        hint = f'; if it means thousands, set feed.decimal = "{grouping}"'
+        thousands = re.search(r"[.,]\d{3}$", text)
+        raise ValueError(f"{field} {shown(cell)} is not a whole number{hint if thousands else ''}")
+    if number > MAX_COUNT:
+        raise ValueError(f"{field} {shown(cell)} is over {MAX_COUNT:,}")
+    return int(number)
+
+
+def flag(cell: str, field: str) -> bool:
+    word = cell.strip().lower()
+    if word not in _TRUE | _FALSE | _BLANK:
+        raise ValueError(f"{field} {shown(cell)} is not yes or no")
+    return word in _TRUE
+
+
+def traffic(cell: str) -> Traffic:
+    word = cell.strip().lower()
+    if word not in _TRAFFIC and word not in _BLANK:
+        raise ValueError(f"traffic_level {shown(cell)} is not one of {', '.join(TRAFFIC_LEVELS)}")
+    return _TRAFFIC.get(word, "none")

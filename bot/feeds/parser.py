@@ -1,0 +1,81 @@
+"""The one parser behind `ingest`, `POST /snapshots`, the pulled feed, `decide` and `replay`."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache, partial
+
+from bot.config import Config
+from bot.feeds import cells, times
+from bot.feeds.decoding import FeedError, decode
+from bot.feeds.records import read_records
+from storage.snapshots import SnapshotRow
+
+_PROBLEMS_KEPT = 50
+_remember = lru_cache(maxsize=50_000)  # Files repeat the same few names, times and counts.
+
+
+class Feed:
+    """Iterate once for the good rows. Bad ones are counted, and the first few described."""
+
+    def __init__(self, data: bytes, config: Config, now: float, zones: Iterable[str] = ()) -> None:
+        self._data, self._config, self._now = data, config, now
+        self._spellings = {zone.casefold(): zone for zone in (*zones, *config.zones)}
+        self.accepted = self.refused = 0
+        self.problems: list[str] = []
+        self.undated: dict[str, SnapshotRow] = {}  # Stamped with `now`, and not yielded.
+
+    def __iter__(self) -> Iterator[SnapshotRow]:
+        settings = self._config.feed
+        records = read_records(decode(self._data, settings.encoding), settings.columns)
+        decimal = settings.decimal or records.decimal
+        zone = _remember(self._zone)
+        order = cache(lambda: settings.date_order or self._order_shown_by_the_file())
+        moment = _remember(
+            partial(times.moment, zone=self._config.timezone, now=self._now, order=order)
+        )
+        drivers = _remember(partial(cells.count, field="driver_count", decimal=decimal))
+        requests = _remember(partial(cells.count, field="rider_request_count", decimal=decimal))
+        rain = _remember(partial(cells.flag, field="rain_flag"))
+        event = _remember(partial(cells.flag, field="event_flag"))
+        traffic = _remember(cells.traffic)
+        for number, values in records.items:
+            try:
+                if isinstance(values, str):
+                    raise ValueError(values)
+                z, at, d, r, wet, on, roads = tuple(values)
+                dated = at.strip()
+                row = (
+                    zone(z),
+                    moment(at) if dated else self._now,
+                    drivers(d),
+                    requests(r),
+                    rain(wet),
+                    event(on),
+                    traffic(roads),
+                )
+            except ValueError as error:
+                self.refused += 1
+                if len(self.problems) < _PROBLEMS_KEPT:
+                    self.problems.append(f"{records.unit.capitalize()} {number}: {error}.")
+                continue
+            self.accepted += 1
+            if dated:
+                yield row
+            else:
+                self.undated[row[0]] = row
+        if not (self.accepted or self.refused):
+            raise FeedError("There are no snapshots in it.")
+
+    def rows(self) -> list[SnapshotRow]:
+        """Everything, for a caller with no database to tell when undated rows were first seen."""
+        return [*self, *self.undated.values()]
+
+    def _zone(self, cell: str) -> str:
+        name = cells.zone_name(cell)
+        return self._spellings.setdefault(name.casefold(), name)
+
+    def _order_shown_by_the_file(self) -> str | None:
+        settings = self._config.feed
+        records = read_records(decode(self._data, settings.encoding), settings.columns)
+        written = {values[1] for _, values in records.items if not isinstance(values, str)}
+        orders = set(map(times.date_order, written)) - {None}
+        return orders.pop() if len(orders) == 1 else None

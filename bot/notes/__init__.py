@@ -1,0 +1,1 @@
+"""From a message in Slack to its answer."""

@@ -1,0 +1,1 @@
+"""A stand-in Slack and a simulated city, for the demo and the tests."""

@@ -1,0 +1,92 @@
+"""Where the demo's snapshots come from: a simulated city, or a file played as if it were now."""
+
+import math
+import random
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from agent.zone import Traffic
+from storage.snapshots import SnapshotRow
+
+# Zone: drivers, requests, rain, event, traffic.
+_EVENING: dict[str, tuple[int, int, bool, bool, Traffic]] = {
+    "Stadium Area": (4, 14, False, True, "none"),
+    "Downtown": (42, 58, False, False, "light"),
+    "Airport": (18, 11, False, False, "none"),
+    "University District": (10, 15, False, False, "none"),
+    "Harbor Front": (12, 13, False, False, "none"),
+    "Old Town": (14, 16, False, False, "none"),
+    "Midtown": (30, 32, False, False, "light"),
+    "Tech Park": (9, 8, False, False, "none"),
+    "North Suburbs": (8, 8, False, False, "none"),
+    "South Suburbs": (7, 6, False, False, "none"),
+    "Central Station": (22, 24, False, False, "none"),
+    "Convention Center": (10, 9, False, False, "none"),
+}
+_RUSH_AFTER, _RUSH_EVERY, _RUSH_SECONDS = 300, 1200, 900
+_RUSH_ZONES = ("Central Station", "Convention Center", "Midtown", "Harbor Front")
+_RESPONSE_SECONDS = 90  # Faster than life, so that a visitor sees an action work.
+
+
+class City:
+    """A steady evening, with a rush somewhere now and then. Approved actions narrow the gap."""
+
+    def __init__(self, start: float) -> None:
+        self._start = self._last = start
+        self._acting: set[str] = set()
+        self._relief = dict.fromkeys(_EVENING, 0.0)
+
+    def hear(self, event: dict[str, Any]) -> None:
+        zone = event["data"]["zone"]
+        (self._acting.discard if event["type"] == "action.ended" else self._acting.add)(zone)
+
+    def snapshots(self, now: float) -> list[SnapshotRow]:
+        step = 1 - math.exp(-(now - self._last) / _RESPONSE_SECONDS)
+        self._last, rows = now, []
+        for zone, (drivers, usual, rain, event, traffic) in _EVENING.items():
+            self._relief[zone] += step * (0.7 * (zone in self._acting) - self._relief[zone])
+            requests = usual * (2.2 if zone == self._rush(now) else 1) + self._drift(zone, now)
+            closed = (requests - drivers) * self._relief[zone] / 2
+            rows.append(
+                (zone, now, round(drivers + closed), round(requests - closed), rain, event, traffic)
+            )
+        return rows
+
+    def _rush(self, now: float) -> str | None:
+        index, into = divmod(now - self._start - _RUSH_AFTER, _RUSH_EVERY)
+        return (
+            _RUSH_ZONES[int(index) % len(_RUSH_ZONES)]
+            if index >= 0 and into < _RUSH_SECONDS
+            else None
+        )
+
+    def _drift(self, zone: str, now: float) -> int:
+        period = int((now - self._start) // _RUSH_AFTER)
+        return random.Random(f"{zone}{period}").randint(-1, 1) if period else 0
+
+
+class Recording:
+    """Plays a file in real time from its busiest moment, round and round."""
+
+    def __init__(self, rows: Sequence[SnapshotRow], start: float) -> None:
+        self._rows = sorted(rows, key=lambda row: row[1])
+        self._times = [row[1] for row in self._rows]
+        demand: Counter[float] = Counter()
+        for row in rows:
+            demand[row[1]] += row[3]
+        self._shift = start - demand.most_common(1)[0][0]
+        self._lap = self._times[-1] - self._times[0] + 600
+        self._played = 0
+
+    def hear(self, event: dict[str, Any]) -> None:
+        """History does not respond."""
+
+    def snapshots(self, now: float) -> list[SnapshotRow]:
+        if now - self._shift >= self._times[0] + self._lap:
+            self._shift, self._played = self._shift + self._lap, 0
+        due = bisect_right(self._times, now - self._shift + 0.001)
+        newest = {row[0]: row for row in self._rows[self._played : due]}
+        self._played = due
+        return [(row[0], row[1] + self._shift, *row[2:]) for row in newest.values()]

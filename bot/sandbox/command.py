@@ -1,0 +1,39 @@
+"""`zonebot demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_USUAL_PORT = 8765
+
+
+def demo(
+    snapshots: Annotated[
+        Path | None, typer.Option(help="Play this file, shifted to now, in place of the city.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"[default: PORT, or {_USUAL_PORT}]")
+    ] = None,
+) -> None:
+    """Try the bot in a browser, against a sandbox Slack. It needs no token or model."""
+    import logging
+
+    from bot.cli.common import err, load_rows, setup
+    from bot.sandbox.demo import running_demo
+    from bot.service.logs import configure_logging
+    from bot.service.service import stop_signal
+
+    settings, config = setup()
+    configure_logging(settings.secrets(), logging.WARNING)
+    rows = None
+    if snapshots:
+        rows, feed = load_rows(snapshots, config)
+        for problem in feed.problems:
+            err.print(problem)
+    if port is None:
+        port = settings.port if "port" in settings.model_fields_set else _USUAL_PORT
+    stop = stop_signal()
+    with running_demo(settings, config, rows, port) as url:
+        print(f"The zonebot sandbox is at {url} (Ctrl-C stops it).", flush=True)
+        stop.wait()

@@ -1,0 +1,82 @@
+"""The demo's web page, and the routes through which it acts as a person in the workspace."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any, Literal
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+
+from bot.sandbox.limits import Json
+from bot.sandbox.workspace import CHANNEL, LEAD, NAMES, OPERATOR, Workspace
+
+_MESSAGES_SHOWN = 400
+
+
+class Act(BaseModel):
+    do: Literal["say", "edit", "delete", "click", "submit", "close", "home"]
+    user: str
+    text: str = ""
+    ts: str | None = None
+    payload: dict[str, Any] = {}
+
+
+def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[], Json]) -> None:
+    @app.get("/page/state")
+    def state(user: str) -> Json:
+        with workspace.lock:
+            messages = [
+                dict(each)
+                for each in workspace.messages.values()
+                if each.get("only_for", user) == user and each["channel"] == CHANNEL
+            ]
+        return {
+            "messages": messages[-_MESSAGES_SHOWN:],
+            "home": workspace.homes.get(user),
+            "modal": workspace.modals.get(user),
+            "names": NAMES,
+            **sidebar(),
+        }
+
+    @app.post("/page/act")
+    def act(act: Act, request: Request) -> None:
+        # Another site's form cannot send this type without asking first.
+        if request.headers.get("content-type") != "application/json" or act.user not in (
+            OPERATOR,
+            LEAD,
+        ):
+            raise HTTPException(400, "Only the sandbox's own page may act here.")
+        try:
+            _perform(workspace, act)
+        except TimeoutError as error:
+            raise HTTPException(504, str(error)) from None
+        except KeyError:
+            raise HTTPException(404, "That message or dialog is gone.") from None
+
+    app.mount("/", StaticFiles(directory=str(files("bot.sandbox") / "page"), html=True))
+
+
+def _perform(workspace: Workspace, act: Act) -> None:
+    command, _, rest = act.text.partition(" ")
+    match act.do:
+        case "say" if command.startswith("/"):
+            if command != "/zone" or act.ts:
+                raise HTTPException(
+                    400, "The only command is /zone, and Slack runs none in a thread."
+                )
+            workspace.command(act.user, rest)
+        case "say":
+            workspace.say(act.user, act.text, act.ts)
+        case "edit":
+            workspace.edit(act.ts or "", act.text)
+        case "delete":
+            workspace.delete(act.ts or "")
+        case "click":
+            workspace.click(act.user, act.ts, act.payload)
+        case "submit":
+            workspace.submit(act.user, act.payload)
+        case "close":
+            workspace.modals.pop(act.user, None)
+        case "home":
+            workspace.open_home(act.user)

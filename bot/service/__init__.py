@@ -1,0 +1,1 @@
+"""The running process: workers, schedule, HTTP, logs and health."""

@@ -1,0 +1,115 @@
+"""The HTTP routes, and uvicorn on a thread."""
+
+import hmac
+import socket
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from slack_bolt import App, BoltRequest
+
+from agent.errors import ZonebotError
+from bot.desk import Desk
+from bot.feeds.decoding import FeedError
+from bot.feeds.ingest import ingest
+from bot.feeds.sources import MAX_REQUEST_BYTES, MEGABYTE, too_large
+from bot.settings import reveal
+from storage.database import StorageError
+
+
+def build_api(desk: Desk, slack: App | None, problems: Callable[[], list[str]]) -> FastAPI:
+    """`slack` is the Bolt app in HTTP mode, and None in Socket Mode."""
+    api = FastAPI(openapi_url=None)
+
+    @api.get("/healthz")
+    def health() -> Response:
+        found, last = problems(), desk.metrics.last_event
+        since = None if last is None else round(desk.clock() - last)
+        body = {"ok": not found, "problems": found, "seconds_since_last_event": since}
+        return JSONResponse(body, 503 if found else 200)
+
+    @api.get("/metrics")
+    def metrics() -> Response:
+        return Response(desk.metrics.render(desk.store, desk.clock), media_type=CONTENT_TYPE_LATEST)
+
+    @api.post("/snapshots")
+    async def snapshots(request: Request) -> Response:
+        _check_token(request, reveal(desk.settings.ingest_token))
+        data = await _body(request, MAX_REQUEST_BYTES)
+        try:
+            result = await run_in_threadpool(ingest, desk.store, data, desk.config, desk.clock())
+        except FeedError as error:
+            raise HTTPException(400, str(error)) from None
+        except StorageError:
+            raise HTTPException(503, "The database cannot be written; try again.") from None
+        return JSONResponse(result._asdict(), 422 if result.refused else 200)
+
+    if slack:
+
+        @api.post("/slack/events")
+        async def slack_events(request: Request) -> Response:
+            body = await _body(request, 4 * MEGABYTE)
+            try:
+                bolt_request = BoltRequest(body=body.decode(), headers=dict(request.headers))
+            except (ValueError, TypeError, AttributeError):
+                raise HTTPException(400, "That is not a request from Slack.") from None
+            answer = await run_in_threadpool(slack.dispatch, bolt_request)
+            return Response(answer.body, answer.status, answer.first_headers())
+
+    return api
+
+
+def _check_token(request: Request, token: str | None) -> None:
+    if token is None:
+        raise HTTPException(404, "POST /snapshots is off until ZONEBOT_INGEST_TOKEN is set.")
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
+        raise HTTPException(
+            401, "The bearer token is missing or wrong.", {"WWW-Authenticate": "Bearer"}
+        )
+
+
+async def _body(request: Request, limit: int) -> bytes:
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise HTTPException(413, too_large(limit))
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise HTTPException(413, too_large(limit))
+    return bytes(body)
+
+
+class HttpServer:
+    """Binds at once, so that a port in use is an error before anything else has started."""
+
+    def __init__(self, api: FastAPI, host: str, port: int, **options: Any) -> None:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            self._socket = socket.create_server((host, port), family=family)
+        except OSError as error:
+            cause = (error.strerror or "").partition(" (")[0]
+            raise ZonebotError(f"Cannot listen on port {port}: {cause}; choose another.") from None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port: int = self._socket.getsockname()[1]
+        config = uvicorn.Config(
+            api, log_config=None, access_log=False, timeout_graceful_shutdown=3, **options
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(
+            target=self._server.run, args=([self._socket],), name="http", daemon=True
+        )
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+        if self._thread.is_alive():
+            self._thread.join(5)
+        self._socket.close()

@@ -1,0 +1,136 @@
+"""`zonebot run`: the bot with its threads, its socket and its port, until it is told to stop."""
+
+import logging
+import signal
+import threading
+import time
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from typing import Any
+
+from filelock import FileLock, Timeout
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_sdk.errors import SlackApiError
+
+from agent.errors import ZonebotError
+from agent.model.explainer import warm_up
+from bot.config import Config
+from bot.service.bot import Bot
+from bot.service.http import HttpServer, build_api
+from bot.service.schedule import build_schedule
+from bot.settings import Settings, reveal
+from bot.slack.client import error_code, explain_failure, slack_client
+
+log = logging.getLogger(__name__)
+
+# Hosts allow 30 s between SIGTERM and SIGKILL. Whatever is unfinished resumes at the next start.
+_DRAIN_SECONDS = {"notes": 4, "model": 4, "webhook": 4}
+_DRAIN_OUTBOX_SECONDS = 2
+
+
+class Service:
+    """A context manager: running inside the `with`, drained on the way out."""
+
+    def __init__(self, settings: Settings, config: Config) -> None:
+        settings.require_slack()
+        self._settings, self._config = settings, config
+        self._socket: SocketModeHandler | None = None
+
+    def __enter__(self) -> "Service":
+        with ExitStack() as stack:
+            self._start(stack)
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._running.close()
+
+    def problems(self) -> list[str]:
+        found = [f"the {w.name} worker is stuck" for w in self.bot.workers if w.stuck()]
+        if self._socket and not self._socket.client.is_connected():
+            found.append("the Socket Mode connection is down")
+        if problem := self.bot.desk.store.db.problem:
+            found.append(f"the database cannot be written: {problem}")
+        return found
+
+    def _start(self, stack: ExitStack) -> None:
+        settings = self._settings
+        stack.enter_context(_only_process(settings))
+        self.bot = bot = Bot(settings, self._config, settings.connect_model())
+        desk, app_token = bot.desk, reveal(settings.slack_app_token)
+        api = build_api(desk, None if app_token else bot.app, self.problems)
+        self.http = HttpServer(api, settings.host, settings.port)
+        self.schedule = build_schedule(desk, slack_client(settings, patient=True))
+        if desk.model:
+            threading.Thread(target=warm_up, args=(desk.model,), daemon=True).start()
+        log.info("Watching %d zones, read by %s.", len(desk.finder.zones), desk.reader)
+
+        desk.store.db.on_commit = self._wake
+        stack.callback(self._drain)
+        for worker in bot.workers:
+            worker.start()
+        self.schedule.start()
+        stack.callback(self.schedule.shutdown, wait=False)
+        self.http.start()
+        stack.callback(self.http.stop)
+        if app_token:
+            self._connect(app_token, stack)
+        log.info(
+            "Ready, in %s mode, on port %d.", "Socket" if app_token else "HTTP", self.http.port
+        )
+
+    def _connect(self, app_token: str, stack: ExitStack) -> None:
+        self._socket = SocketModeHandler(
+            self.bot.app, app_token, web_client=slack_client(self._settings, patient=True)
+        )
+        self._socket.client.message_listeners.append(self._on_frame)
+        stack.callback(self._socket.close)
+        try:
+            self._socket.connect()  # type: ignore[no-untyped-call]
+        except SlackApiError as error:
+            raise ZonebotError(
+                f"Slack refused SLACK_APP_TOKEN ({error_code(error)}): it must be an app-level "
+                "token with connections:write."
+            ) from None
+        except OSError as error:
+            raise ZonebotError(f"{explain_failure(error)}.") from None
+
+    def _on_frame(self, client: object, frame: dict[str, Any], raw: str | None) -> None:
+        if frame.get("type") != "hello":
+            return
+        if frame.get("num_connections", 1) > 1:
+            log.warning(
+                "Slack reports %d connections for this app. Unless this is a reconnect, another "
+                "copy of zonebot is taking a share of the notes: give each its own Slack app.",
+                frame["num_connections"],
+            )
+        self.schedule.modify_job("catch_up", next_run_time=datetime.now(UTC))
+
+    def _wake(self) -> None:
+        for worker in self.bot.workers:
+            worker.wake()
+
+    def _drain(self) -> None:
+        for worker in self.bot.workers:
+            worker.drain(time.monotonic() + _DRAIN_SECONDS.get(worker.name, _DRAIN_OUTBOX_SECONDS))
+        log.info("Stopped.")
+
+
+def _only_process(settings: Settings) -> Any:
+    """The operating system frees this lock when the process dies, however it dies."""
+    if not settings.db.resolve().parent.is_dir():
+        raise ZonebotError(f"The folder of ZONEBOT_DB, {settings.db.parent}, does not exist.")
+    try:
+        return FileLock(f"{settings.db.resolve()}.lock").acquire(timeout=0)
+    except Timeout:
+        raise ZonebotError(f"Another zonebot is already running on {settings.db}.") from None
+    except OSError as error:
+        raise ZonebotError(f"Cannot write beside {settings.db}: {error.strerror}.") from None
+
+
+def stop_signal() -> threading.Event:
+    """Set by SIGTERM or Ctrl-C."""
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -1,0 +1,57 @@
+"""A thread that repeats one step. All its state is in SQLite, so it can be killed anywhere."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from storage.database import StorageError
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.25
+_PAUSE_AFTER_FAILURE = 2
+
+
+class Worker:
+    def __init__(self, name: str, step: Callable[[], bool], patience: float = 120) -> None:
+        """`step` says whether it found work. One that outlasts `patience` seconds is stuck."""
+        self.name, self.step, self.patience = name, step, patience
+        self._wake, self._stopping = threading.Event(), threading.Event()
+        self._last_success = time.monotonic()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._last_success = time.monotonic()
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stuck(self) -> bool:
+        return time.monotonic() - self._last_success > self.patience
+
+    def drain(self, deadline: float) -> None:
+        """Finish the work that is due, or give up at the deadline: it will keep."""
+        self._stopping.set()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join(max(0, deadline - time.monotonic()))
+
+    def _run(self) -> None:
+        while True:
+            self._wake.clear()
+            last_round = self._stopping.is_set()
+            try:
+                busy = self.step()
+            except Exception as error:
+                trace = None if isinstance(error, StorageError) else error
+                log.error("The %s worker failed. %s", self.name, error, exc_info=trace)
+                if self._stopping.wait(_PAUSE_AFTER_FAILURE):
+                    return
+                continue
+            self._last_success = time.monotonic()
+            if not busy:
+                if last_round:
+                    return
+                self._wake.wait(_IDLE_SECONDS)

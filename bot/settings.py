@@ -1,0 +1,138 @@
+"""Settings from the environment and `.env`: secrets, addresses and people."""
+
+import os
+import re
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from agent.errors import ZonebotError, first_problem
+from agent.model.connect import DEFAULT_TIMEOUT, connect, parse_spec
+
+if TYPE_CHECKING:
+    from agent.model.calls import Model
+
+_Ids = Annotated[tuple[str, ...], NoDecode]
+_ENV_FILE = ".env"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ZONEBOT_",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        allow_inf_nan=False,
+    )
+
+    slack_bot_token: SecretStr | None = Field(None, alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field("https://slack.com/api/", alias="SLACK_API_URL")
+    openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
+    port: int = Field(3000, alias="PORT", ge=0, le=65535)
+    host: str = "0.0.0.0"
+    channels: _Ids = ()
+    leads: _Ids = ()
+    model: str = "rules"
+    model_url: str | None = None
+    model_timeout: float = Field(DEFAULT_TIMEOUT, gt=0)
+    model_ask: Literal["schema", "tool"] | None = None
+    db: Path = Path("zonebot.db")
+    config: Path | None = None
+    poll_seconds: float = Field(60, ge=0)
+    catch_up_seconds: float = Field(300, gt=0)
+    keep_days: float = Field(30, ge=0)
+    feed: SecretStr | None = None  # A URL may carry a key.
+    ingest_token: SecretStr | None = None
+    webhook_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+    posts_per_second: float = Field(1, ge=0)
+
+    @field_validator("channels", "leads", mode="before")
+    @classmethod
+    def _ids(cls, value: Any) -> Any:
+        ids = value.replace(",", " ").split() if isinstance(value, str) else value
+        if not all(re.fullmatch(r"[A-Z][A-Z0-9_]+", each) for each in ids):
+            raise ValueError("give Slack ids, such as C0123ABC or U0123ABC, and not names")
+        return tuple(dict.fromkeys(ids))
+
+    @field_validator("model")
+    @classmethod
+    def _model(cls, value: str) -> str:
+        parse_spec(value)
+        return value
+
+    @field_validator("slack_api_url", "model_url", "webhook_url")
+    @classmethod
+    def _url(cls, value: Any) -> Any:
+        if value is not None:
+            parts = urlsplit(value if isinstance(value, str) else value.get_secret_value())
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("give a URL that starts with http:// or https://")
+        return value
+
+    @model_validator(mode="after")
+    def _signable(self) -> "Settings":
+        secret = reveal(self.webhook_secret) or ""
+        if self.webhook_url and not re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{16,}={0,2}", secret):
+            raise ValueError("ZONEBOT_WEBHOOK_URL needs ZONEBOT_WEBHOOK_SECRET: whsec_ and base64")
+        return self
+
+    def require_slack(self) -> None:
+        if not self.slack_bot_token:
+            raise ZonebotError(
+                "SLACK_BOT_TOKEN is not set; to try without Slack, run zonebot demo."
+            )
+        if not (self.slack_app_token or self.slack_signing_secret):
+            raise ZonebotError("Set SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).")
+        if not self.channels:
+            raise ZonebotError("ZONEBOT_CHANNELS is not set: give the id of the notes channel.")
+
+    def connect_model(self, spec: str | None = None) -> "Model | None":
+        return connect(
+            spec or self.model,
+            self.model_url,
+            self.model_timeout,
+            api_key=reveal(self.openai_api_key),
+            ask_by=self.model_ask,
+        )
+
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+NAMES = {name: f.alias or f"ZONEBOT_{name.upper()}" for name, f in Settings.model_fields.items()}
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def load_settings() -> Settings:
+    try:
+        given = {*os.environ, *dotenv_values(_ENV_FILE, encoding="utf-8-sig")}
+    except UnicodeDecodeError:
+        raise ZonebotError(f"{_ENV_FILE} is not UTF-8 text; save it again as UTF-8.") from None
+    known = set(NAMES.values())
+    for name in sorted(given - known):
+        close = get_close_matches(name, known - given, n=1, cutoff=0.9)
+        if close and name.startswith(("ZONE", "SLACK")):
+            raise ZonebotError(f"{name} is not a setting; did you mean {close[0]}?")
+    try:
+        return Settings(_env_file=_ENV_FILE)
+    except ValidationError as error:
+        name, colon, problem = first_problem(error).partition(": ")
+        raise ZonebotError(f"{NAMES.get(name, name)}{colon}{problem}.") from None
+
+
+def settings_from(**values: Any) -> Settings:
+    """Exactly these, with nothing from the environment: for the sandbox and for replays."""
+    fields = Settings.model_fields
+    defaults = {name: field.default for name, field in fields.items()}
+    return Settings(**{fields[k].alias or k: v for k, v in (defaults | values).items()})

@@ -1,0 +1,92 @@
+"""The Bolt app. Listeners store and return, and the ack leaves only after they have."""
+
+import logging
+import os
+from typing import Any
+
+from slack_bolt import Ack, App, BoltResponse
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk import WebClient
+
+from bot.cards.blocks import Click
+from bot.cards.modals import notice_modal
+from bot.decisions.leads import Person
+from bot.desk import Desk
+from bot.notes.intake import is_guest, receive
+from bot.settings import reveal
+from bot.slack import clicks
+from bot.slack.commands import run_command
+from bot.slack.failures import apology
+from bot.watch.board import open_home
+
+log = logging.getLogger(__name__)
+
+COMMAND = "/zone"
+MESSAGE_EVENTS = ("message", "app_mention")
+
+
+def build_app(desk: Desk, client: WebClient) -> App:
+    me, secret = desk.identity, reveal(desk.settings.slack_signing_secret)
+    authorized = AuthorizeResult(
+        enterprise_id=None,
+        team_id=me.team_id,
+        bot_token=client.token,
+        bot_user_id=me.user_id,
+        bot_id=me.bot_id,
+    )
+    # With this and SLACK_CLIENT_ID set, Bolt would switch itself to OAuth and ignore the bot token.
+    os.environ.pop("SLACK_CLIENT_SECRET", None)
+    quiet = logging.getLogger("slack_bolt")
+    quiet.setLevel(logging.ERROR)  # Its warnings quote request bodies.
+    app = App(
+        logger=quiet,
+        client=client,
+        authorize=lambda: authorized,
+        signing_secret=secret or "",
+        # Bolt checks no Socket Mode request; without a secret, there is no HTTP route.
+        request_verification_enabled=bool(secret),
+        # Run on the caller's thread, so no listener queues for Bolt's pool of five.
+        process_before_response=True,
+    )
+
+    def on_message(event: dict[str, Any]) -> None:
+        desk.metrics.last_event = desk.clock()
+        receive(desk, event)
+
+    def on_home(event: dict[str, Any]) -> None:
+        if event.get("tab", "home") == "home":
+            open_home(desk, event["user"])
+
+    def on_command(ack: Ack, command: dict[str, Any]) -> None:
+        person = Person(command["user_id"], is_guest(desk, command.get("team_id")))
+        try:
+            ack(run_command(desk, person, command.get("text", "")))
+        except Exception as error:
+            ack(apology(error))
+
+    def on_click(ack: Ack, body: dict[str, Any]) -> None:
+        clicks.handle_click(desk, client, body)
+        ack()
+
+    def on_submit(ack: Ack, body: dict[str, Any]) -> None:
+        if answer := clicks.handle_submission(desk, body):
+            ack(response_action="update", view=notice_modal(answer))
+        else:
+            ack()
+
+    for kind in MESSAGE_EVENTS:
+        app.event(kind)(on_message)
+    app.event("app_home_opened")(on_home)
+    app.command(COMMAND)(on_command)
+    for click in Click:
+        app.action(click.value)(on_click)
+    for click in (Click.REJECT, Click.FIX_FLAGS):
+        app.view(click.value)(on_submit)
+    app.error(_on_error)
+    return app
+
+
+def _on_error(error: Exception) -> BoltResponse:
+    """A 500 is not acknowledged, so Slack sends the event again. The body is never logged."""
+    log.error("A Slack request failed: %s", apology(error))
+    return BoltResponse(status=500)

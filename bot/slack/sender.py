@@ -1,0 +1,172 @@
+"""Empties the outbox into Slack: nothing lost, nothing twice, nothing stuck."""
+
+import logging
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+from slack_sdk.webhook import WebhookClient
+
+from bot.cards.blocks import as_plain_text
+from bot.desk import Desk
+from bot.slack.client import error_code, explain_failure
+from bot.slack.pacing import Pacer
+from bot.slack.private import RESPOND
+from storage.database import StorageError
+from storage.outbox import POST, UPDATE, Outgoing
+
+log = logging.getLogger(__name__)
+
+HOME = "views.publish"
+# Each lane has its own thread, so that a post never waits behind updates.
+LANES = {
+    "posts": (POST,),
+    "updates": (UPDATE,),
+    "asides": (RESPOND, "chat.postEphemeral", "reactions.add", HOME),
+}
+_BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
+_PASSING = (
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "unknown_error",
+)
+_LONGEST_PAUSE = 30
+_ASIDE_ATTEMPTS = 5
+_CLOCK_SKEW = 600
+
+
+class Sender:
+    def __init__(self, desk: Desk, client: WebClient) -> None:
+        self._desk, self._client, self._outbox = desk, client, desk.store.outbox
+        self._pacer = Pacer(desk.settings.posts_per_second)
+
+    def step(self, lane: str) -> bool:
+        now = self._desk.clock()
+        for method in LANES[lane]:
+            if self._pacer.may_call(method, now) and (
+                message := self._outbox.next_due(
+                    method, now, self._pacer.busy_channels(method, now)
+                )
+            ):
+                self._pacer.spend(method, message.target, now)
+                self._attempt(message)
+                return True
+        return False
+
+    def _attempt(self, message: Outgoing) -> None:
+        try:
+            if message.method == POST:
+                self._post(message)
+            elif message.method == UPDATE:
+                self._client.chat_update(
+                    channel=message.target, ts=message.ts or "", **_content(message)
+                )
+                self._outbox.sent(message, message.ts or "", self._desk.clock())
+            else:
+                self._send_aside(message)
+        except StorageError:
+            raise
+        except SlackApiError as error:
+            self._refused(message, error)
+        except Exception as error:
+            self._later(message, type(error).__name__)
+
+    def _post(self, message: Outgoing) -> None:
+        now = self._desk.clock
+        parent = self._outbox.locate(message.thread)
+        if message.thread and parent is None:
+            return self._abandon(message, "the message that it replies to was never posted")
+        thread_ts = parent[1] if parent else None
+        if message.unclear and (ts := self._find_own(message, thread_ts)):
+            return self._outbox.sent(message, ts, now(), current=False)
+        self._outbox.update(message, unclear=True)  # From here on, a crash leaves it in doubt.
+        reply = self._client.chat_postMessage(
+            channel=message.target,
+            thread_ts=thread_ts,
+            metadata={"event_type": "zonebot_message", "event_payload": {"tag": message.tag}},
+            unfurl_links=False,
+            **_content(message),
+        )
+        if note := self._desk.store.notes.answered_by(message.key):
+            self._desk.metrics.reply_seconds.observe(now() - note.received_at)
+        return self._outbox.sent(message, reply["ts"], now())
+
+    def _find_own(self, message: Outgoing, thread_ts: str | None) -> str | None:
+        query: dict[str, Any] = {
+            "channel": message.target,
+            "oldest": f"{max(0, message.queued_at - _CLOCK_SKEW):.6f}",
+            "include_all_metadata": True,
+            "limit": 200,
+        }
+        if thread_ts:
+            pages = self._client.conversations_replies(ts=thread_ts, **query)
+        else:
+            pages = self._client.conversations_history(**query)
+        for page in pages:
+            for each in page["messages"]:
+                if each.get("metadata", {}).get("event_payload", {}).get("tag") == message.tag:
+                    return str(each["ts"])
+        return None
+
+    def _send_aside(self, message: Outgoing) -> None:
+        if message.method == HOME:
+            self._client.views_publish(user_id=message.target, view=message.body)
+            return self._outbox.sent(message, "", self._desk.clock())
+        if message.method == RESPOND:
+            hook = WebhookClient(message.target, timeout=10, retry_handlers=[])
+            status = hook.send_dict(message.body | _content(message)).status_code
+            if status == 429 or status >= 500:
+                return self._later(message, f"HTTP {status}")
+            if status != 200:
+                log.warning("A private answer was refused with HTTP %s.", status)
+        elif message.method == "reactions.add":
+            self._client.reactions_add(channel=message.target, **message.body)
+        else:
+            self._client.chat_postEphemeral(
+                channel=message.target, **(message.body | _content(message))
+            )
+        return self._outbox.forget(message.key)
+
+    def _refused(self, message: Outgoing, error: SlackApiError) -> None:
+        code, status = error_code(error), getattr(error.response, "status_code", 500)
+        if status == 429 or code in ("ratelimited", "rate_limited"):
+            headers = {name.lower(): value for name, value in error.response.headers.items()}
+            until = self._desk.clock() + float(headers.get("retry-after", 1))
+            if str(error.response.api_url).endswith(message.method):
+                self._pacer.ban(message.method, until)
+            else:  # It was the search for an earlier attempt that was limited.
+                self._outbox.update(message, due_at=until)
+        elif status >= 500 or code in _PASSING:
+            self._later(message, code)
+        elif code in _BAD_BLOCKS and not message.plain:
+            log.error("Slack refused a message's blocks (%s); sending it as plain text.", code)
+            self._outbox.update(message, plain=True, unclear=False)
+        elif code == "already_reacted":
+            self._outbox.forget(message.key)
+        else:
+            self._abandon(message, explain_failure(error))
+
+    def _later(self, message: Outgoing, problem: str) -> None:
+        if message.method in LANES["asides"] and message.attempts + 1 >= _ASIDE_ATTEMPTS:
+            return self._abandon(message, problem)
+        log.warning("%s failed (%s) and will be tried again.", message.method, problem)
+        due_at = self._desk.clock() + min(2 ** min(message.attempts, 10) / 2, _LONGEST_PAUSE)
+        return self._outbox.update(
+            message, attempts=message.attempts + 1, due_at=due_at, problem=problem
+        )
+
+    def _abandon(self, message: Outgoing, problem: str) -> None:
+        log.error("Gave up on %s. %s.", message.method, problem)
+        self._desk.metrics.abandoned.inc()
+        if message.method in LANES["asides"]:
+            self._outbox.forget(message.key)
+        else:
+            self._outbox.update(message, pending=False, problem=problem)
+
+
+def _content(message: Outgoing) -> dict[str, Any]:
+    if message.plain:
+        return {"text": as_plain_text(message.body), "blocks": []}
+    return {"text": message.body["text"], "blocks": message.body["blocks"]}

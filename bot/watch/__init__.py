@@ -1,0 +1,1 @@
+"""Finds imbalanced zones unasked, and keeps the channel quiet about them."""

@@ -1,0 +1,82 @@
+"""Runs history through the real polls on a simulated clock, with no Slack and no model."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from agent.imbalance import Imbalance
+from bot.config import Config
+from bot.decisions.leads import Leads
+from bot.desk import Desk
+from bot.settings import settings_from
+from bot.watch.feed_watch import watch_feed
+from bot.watch.poll import poll
+from storage.database import IN_MEMORY
+from storage.outbox import POST
+from storage.snapshots import SnapshotRow
+from storage.store import Store
+
+_HOUR = 3600
+Batch = tuple[float, list[SnapshotRow]]
+
+
+@dataclass
+class Replay:
+    hours: float = 0
+    polls: int = 0
+    messages: int = 0  # New top-level ones.
+    most_in_an_hour: int = 0
+    thread_replies: int = 0
+    episodes: int = 0
+    big_shortages: int = 0
+    big_shortages_alerted: int = 0
+    picks: dict[str, int] = field(default_factory=dict)
+    projected_gain: int = 0
+
+    @property
+    def messages_per_hour(self) -> float:
+        return self.messages / max(self.hours, 1)
+
+
+def replay(
+    rows: Iterable[SnapshotRow],
+    config: Config,
+    poll_seconds: float,
+    big: tuple[float, float],
+    progress: Callable[[Sequence[Batch]], Iterable[Batch]] = iter,
+) -> Replay:
+    """Polls whenever a poll would have found new rows. `big` is a shortage's ratio and size."""
+    polls: dict[float, list[SnapshotRow]] = {}
+    for row in rows:
+        polls.setdefault(-(-row[1] // poll_seconds) * poll_seconds, []).append(row)
+    now, store, result = 0.0, Store(IN_MEMORY), Replay(polls=len(polls))
+    settings = settings_from(channels="CREPLAY")
+    desk = Desk(settings, config, store, lambda: now, Leads((), lambda group: (), lambda: now))
+    for at, batch in progress(sorted(polls.items())):
+        now = at
+        store.snapshots.add(batch)
+        watch_feed(desk)
+        poll(desk)
+        alert = store.alerts.latest()
+        alerted = {e.zone for e in store.episodes.open() if alert and e.alert_id == alert.id}
+        for zone, _, drivers, requests, *_ in batch:
+            if requests > drivers and Imbalance(drivers, requests, "deficit", "none").exceeds(*big):
+                result.big_shortages += 1
+                result.big_shortages_alerted += zone in alerted
+    result.hours = (max(polls) - min(polls)) / _HOUR if polls else 0
+    _count(store, result)
+    return result
+
+
+def _count(store: Store, result: Replay) -> None:
+    posts = [each for each in store.outbox.all() if each.method == POST]
+    times = [each.queued_at for each in posts if each.thread is None]
+    result.messages, result.thread_replies = len(times), len(posts) - len(times)
+    result.most_in_an_hour = max(
+        (bisect_left(times, at + _HOUR) - index for index, at in enumerate(times)), default=0
+    )
+    result.episodes = len(store.episodes.all())
+    decisions = [s.decision for s in store.decisions.all() if s.decision and s.status != "info"]
+    result.picks = dict(Counter(each.pick.policy for each in decisions).most_common())
+    result.projected_gain = sum(each.gain(each.pick) for each in decisions)
