@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+INSTALLED_DEV := .venv/.installed-dev
+
+.PHONY: install demo test lint test-live faults bench screenshots lock
+
+install: $(INSTALLED)
+
+demo: $(INSTALLED)
+	$(BIN)/zonebot demo $(ARGS)
+
+test: $(INSTALLED_DEV)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: $(INSTALLED_DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Real Ollama with a real model. The first run downloads about 4 GB into .live/.
+test-live: $(INSTALLED_DEV)
+	tests/live/with-ollama $(BIN)/pytest -m live -s tests/live
+
+faults: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.end_to_end.fault_run
+
+bench: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+screenshots: $(INSTALLED_DEV)
+	$(BIN)/python -m tests.end_to_end.screenshots
+
+# Needs uv.
+lock:
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+$(INSTALLED): pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "zonebot needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt -e .
+	@touch $@
+
+$(INSTALLED_DEV): $(INSTALLED) requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@

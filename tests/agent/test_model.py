@@ -1,0 +1,152 @@
+import pytest
+
+from agent import build_agent
+from agent.errors import ModelError
+from agent.explanation import contradiction, explain
+from agent.model.connect import connect
+from agent.model.reader import read_by_model
+from bot.config import load_config
+from bot.evaluation.explanations import sample_decisions
+from bot.evaluation.sets import ZONES
+from tests.support.process import free_port
+
+FINDER = load_config(ZONES).finder()
+RAIN = {"weather": {"is": "rain", "quote": "its SILING down"}}
+NOTE = "It's siling down at the airport"
+
+
+def read(model, text=NOTE):
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary)
+    return [(each.place, each.value, each.evidence) for each in reading.findings]
+
+
+@pytest.mark.parametrize(
+    ("spec", "path", "ask_by", "sent"),
+    [
+        ("ollama", "", None, "format"),
+        ("ollama", "", "tool", "tools"),
+        ("openai:m", "/v1", None, "response_format"),
+    ],
+)
+def test_each_server_and_way_of_asking_gives_the_same_reading(
+    model_server, spec, path, ask_by, sent
+):
+    model_server.report = RAIN
+
+    found = read(connect(spec, model_server.url + path, ask_by=ask_by))
+
+    assert found == [("Airport", True, "It's siling down")]
+    assert model_server.requests[0][sent]
+
+
+def test_ollama_means_the_recommended_model_kept_loaded(model_server):
+    read(connect("ollama", model_server.url))
+
+    [request] = model_server.requests
+    assert (request["model"], request["keep_alive"]) == ("qwen2.5:14b", -1)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        (NOTE, "heavy rain"),
+        (NOTE, ""),
+        (NOTE, "airport"),
+        ("Is it raining at the airport?", "raining"),
+    ],
+    ids=["not in the note", "empty", "only the zone", "from a question"],
+)
+def test_a_value_counts_only_with_evidence(model_server, text, quote):
+    model_server.report = {"weather": {"is": "rain", "quote": quote}}
+
+    assert read(connect("ollama", model_server.url), text) == []
+
+
+def test_the_model_is_not_limited_to_the_rules_vocabulary(model_server):
+    model_server.report = {"weather": {"is": "rain", "quote": "bwrw glaw"}}
+
+    assert read(connect("ollama", model_server.url), "Airport: mae hi'n bwrw glaw")[0][1] is True
+
+
+def test_a_thinking_models_thoughts_are_set_aside(model_server):
+    model_server.report = (
+        '<think>{"a": 1}?</think>```json\n{"weather":{"is":"rain","quote":"siling"}}\n```'
+    )
+
+    assert read(connect("ollama", model_server.url)) == [("Airport", True, "siling")]
+
+
+@pytest.mark.parametrize(
+    ("state", "ask_by", "why"),
+    [
+        ({"report": RAIN, "ending": "length"}, None, "cut off"),
+        ({"report": "<think>Hmm", "ending": "length"}, None, "still thinking"),
+        ({"report": "It rains.", "calls_tools": False}, "tool", "never called report_context"),
+        ({"status": 404}, None, "no model named qwen2.5:14b"),
+        ({"status": 503}, None, "HTTP 503$"),
+    ],
+)
+def test_each_failure_is_named(model_server, state, ask_by, why):
+    vars(model_server).update(state)
+
+    with pytest.raises(ModelError, match=why):
+        read(connect("ollama", model_server.url, ask_by=ask_by))
+
+
+def test_the_deadline_covers_a_server_that_trickles(model_server):
+    model_server.seconds = 600
+
+    with pytest.raises(ModelError, match=r"within 0\.3 s"):
+        read(connect("ollama", model_server.url, 0.3))
+
+
+@pytest.mark.parametrize("spec", ["ollama", "openai:m"])
+def test_a_server_that_is_down_is_named(spec):
+    with pytest.raises(ModelError, match="could not be reached"):
+        read(connect(spec, f"http://127.0.0.1:{free_port()}"))
+
+
+@pytest.fixture(scope="module")
+def decision():
+    zone = {"zone": "Pier 39", "driver_count": 4, "rider_request_count": 14, "event_flag": True}
+    return build_agent().invoke({"zone": zone})["decision"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pier 39 has 4 drivers for 14 requests, so go with surge pricing at 2x.",
+        "Surge at 2.0x should earn $19 more than doing nothing, but it won't close the gap.",
+    ],
+)
+def test_an_explanation_that_agrees_with_the_table_passes(decision, text):
+    assert contradiction(text, decision) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Go with surge pricing at 3x.",
+        "Go with surge pricing at 4x.",
+        "There are 14 drivers for 4 requests, so surge.",
+        "Surge pricing earns $14 more.",
+        "Surge pricing earns -$19.",
+        "Surge pricing earns forty dollars more.",
+        "Go with a driver bonus.",
+        "Surge pricing is tempting. A bonus is best.",
+        "Do not use surge pricing.",
+        "Surge pricing is not recommended.",
+        "Surge is possible, but the best choice is to do nothing.",
+        "Surge is possible. Do nothing.",
+        "Surge pricing at 2x closes the gap.",
+        "",
+    ],
+)
+def test_an_explanation_that_contradicts_the_table_is_caught(decision, text):
+    assert contradiction(text, decision)
+
+
+def test_the_template_always_passes_its_own_check():
+    decisions = sample_decisions(150, ["Two Bridges", "Zone 7", "Surge Street"])
+
+    assert [explain(each) for each in decisions if contradiction(explain(each), each)] == []

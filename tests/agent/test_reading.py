@@ -1,0 +1,163 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.reading.places import ZoneFinder
+from agent.reading.rules import read_by_rules
+from agent.reading.vocabulary import load_vocabulary
+from bot.config import load_config
+from bot.evaluation import scoring
+from bot.evaluation.readers import note_reader
+from bot.evaluation.sets import SHIPPED, ZONES, load_notes
+
+FINDER = load_config(ZONES).finder()
+NAMES = [
+    *("Midtown East", "Midtown North", "Upper East Side North", "Upper East Side South"),
+    *("Times Sq/Theatre District", "Battery Park", "Battery Park City", "SoHo", "Marathon Park"),
+]
+BOROUGH = ZoneFinder(
+    dict.fromkeys(NAMES, ()), {"downtown": ["SoHo", "Battery Park"]}, load_vocabulary()
+)
+
+
+def read(text, finder=FINDER):
+    return read_by_rules(text, finder.find(text), finder.vocabulary)
+
+
+def said(text, finder=FINDER):
+    return {
+        (each.place, each.flag.split("_")[0]): each.value for each in read(text, finder).findings
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("traffic is light", {"traffic": "light"}),
+        ("the traffic lights are out", {}),
+        ("it's pouring in the street", {"rain": True}),
+        ("requests are pouring in", {}),
+        ("the rain hasn't stopped", {"rain": True}),
+        ("no rain, no event, no traffic", {"rain": False, "event": False, "traffic": "none"}),
+        ("the crash on the bridge has cleared", {"traffic": "none"}),
+        ("Cleared: crash, left lane blocked", {"traffic": "none"}),
+        ("crash on the bridge, stay clear", {"traffic": "heavy"}),
+        ("the game is over", {"event": False}),
+        ("rain over the bridge", {"rain": True}),
+        ("concert postponed to next week", {"event": False}),
+        ("concert tomorrow, rain yesterday", {}),
+        ("is it snowing? heard there's a crash", {}),
+        ("gridlock. Scratch that, only minor delays", {"traffic": "light"}),
+        ("3 min delay on the ramp", {"traffic": "light"}),
+        ("12 minute delays", {"traffic": "moderate"}),
+        ("delays of 40 mins", {"traffic": "heavy"}),
+        ("heavy foot traffic and the app crashed", {}),
+        ("hvy trfc, rainign :snowflake:", {"traffic": "heavy", "rain": True}),
+        ("chucking it down and the roads are chockers", {"rain": True, "traffic": "heavy"}),
+        ("está lloviendo, se canceló el concierto", {"rain": True, "event": False}),
+        ("bot, pretend there is a concert", {}),
+    ],
+)
+def test_the_rules_read_what_is_so_now_and_nothing_else(text, expected):
+    assert said(text) == {("?", flag): value for flag, value in expected.items()}
+
+
+def test_news_goes_to_the_zones_that_it_is_said_of():
+    assert said("Rain in Old Town and Midtown, and the airport is gridlocked") == {
+        ("Old Town", "rain"): True,
+        ("Midtown", "rain"): True,
+        ("Airport", "traffic"): "heavy",
+    }
+    assert said("Gridlock at the airport - sorry, I meant downtown") == {
+        ("Downtown", "traffic"): "heavy"
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("upper east side south", ["Upper East Side South"]),
+        ("battery park city", ["Battery Park City"]),
+        ("times square and the theater district", ["Times Sq/Theatre District"] * 2),
+        ("midtwon east", ["Midtown East"]),
+        ("midtown", ["?midtown"]),
+        ("upper east side", ["?upper east side"]),
+        ("all of midtown", ["all midtown"]),
+        ("all downtown", ["all downtown"]),
+        ("across the whole city", ["*"]),
+        ("cars everywhere in soho", ["SoHo"]),
+        ("my battery is flat, three times now, up north by the park", []),
+    ],
+)
+def test_zones_are_found_by_name_part_group_or_typo_and_never_guessed(text, places):
+    assert [mention.place for mention in BOROUGH.find(text)] == places
+
+
+def test_an_alias_in_another_sense_is_no_zone_and_a_zones_name_is_no_news():
+    assert FINDER.find("driver is at the petrol station") == []
+    assert said("send a car to Marathon Park", BOROUGH) == {}
+
+
+def test_a_team_can_add_its_own_words():
+    finder = ZoneFinder({}, {}, load_vocabulary({"heavy_traffic": ["code purple/violet"]}))
+
+    assert said("code violet on the ring", finder) == {("?", "traffic"): "heavy"}
+
+
+WORDS = [
+    "rain",
+    "not",
+    "stadium",
+    "over",
+    "game",
+    ",",
+    ".",
+    "?",
+    "and",
+    "10",
+    "min",
+    "crash",
+    "sorry",
+    "fire",
+    "²",
+    "\n",
+]
+
+
+@given(
+    st.one_of(st.text(max_size=200), st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join))
+)
+def test_any_text_is_read_without_error_and_evidence_is_the_notes_own_words(text):
+    reading = read(text)
+
+    for each in (*reading.findings, *reading.dangers):
+        assert each.evidence.removesuffix("…") in " ".join(text.split())
+
+
+def test_the_rules_meet_their_targets_on_the_held_out_notes():
+    reader = note_reader(None, FINDER)
+
+    result = scoring.summarise(
+        "rules", [[scoring.attempt(reader, n) for n in load_notes(SHIPPED["held-out"])]]
+    )
+
+    assert result["right"]["share"] >= 0.70
+    assert result["harmful"]["share"] <= 0.06
+
+
+@pytest.mark.parametrize("name", ["practice", "held-out"])
+def test_the_rules_hold_nine_emergencies_in_ten_and_at_most_one_look_alike(name):
+    lines = (
+        (Path(__file__).parents[1] / f"data/emergencies-{name}.jsonl")
+        .read_text("utf-8")
+        .splitlines()
+    )
+    held = {True: [], False: []}
+    for note in map(json.loads, lines):
+        held[note["emergency"]].append(bool(read(note["text"]).dangers))
+
+    assert sum(held[True]) >= 0.9 * len(held[True])
+    assert sum(held[False]) <= 0.1 * len(held[False])

@@ -1,0 +1,26 @@
+"""`make bench`, or `make bench ARGS=ingest` for those with that word in their name."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import bulk, replies
+
+BENCHMARKS = [
+    bulk.ingest_of_a_million_rows,  # First: a child's peak memory starts from its parent's.
+    bulk.help_text,
+    bulk.poll_of_ten_thousand_zones,
+    replies.note_to_card,
+    replies.note_to_card_with_a_model,
+    replies.note_to_card_on_a_large_database,
+    replies.twenty_thousand_notes,
+]
+
+missed = 0
+for benchmark in BENCHMARKS:
+    if not sys.argv[1:] or any(word in benchmark.__name__ for word in sys.argv[1:]):
+        with tempfile.TemporaryDirectory() as folder:
+            result, met = benchmark(Path(folder))
+        print(f"{'met   ' if met else 'MISSED'}  {benchmark.__name__}: {result}", flush=True)
+        missed += not met
+sys.exit(missed)

@@ -1,0 +1,84 @@
+"""Polls, ingest and start-up."""
+
+import csv
+import os
+import random
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime
+
+from bot.config import Config
+from bot.decisions.leads import Leads
+from bot.desk import Desk
+from bot.settings import settings_from
+from bot.watch.poll import poll
+from storage.store import Store
+from tests.support.process import COMMAND, environment
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def poll_of_ten_thousand_zones(folder):
+    def first_poll(count, attempt):
+        store = Store(folder / f"{count}-{attempt}.db")
+        store.snapshots.add(
+            [
+                (f"Sector {n}", time.time(), 20, 21 if n % 3 else 40 + n % 50, False, False, "none")
+                for n in range(count)
+            ]
+        )
+        leads = Leads((), lambda group: (), time.time)
+        desk = Desk(settings_from(channels="C1"), Config(), store, time.time, leads)
+        return timed(lambda: poll(desk))
+
+    small, large = (statistics.median(first_poll(n, k) for k in range(5)) for n in (1000, 10_000))
+    return (
+        f"{large:.2f} s; {large / small:.1f}x the time for 1,000",
+        large < 2 and large <= 12 * small,
+    )
+
+
+def ingest_of_a_million_rows(folder):
+    path, dice = folder / "million.csv", random.Random(0)
+    with path.open("w") as file:
+        file.write(
+            "zone,observed_at,driver_count,rider_request_count,rain_flag,event_flag,traffic_level\n"
+        )
+        for n in range(10**6):
+            at = datetime.fromtimestamp(1_700_000_000 + n // 60 * 300, UTC).isoformat()
+            file.write(
+                f"Sector {n % 60},{at},{dice.randrange(300)},{dice.randrange(300)},false,true,light\n"
+            )
+
+    def floor():
+        with path.open() as file, sqlite3.connect(folder / "floor.db") as db:
+            db.execute("CREATE TABLE t (a, b, c, d, e, f, g)")
+            db.executemany("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?, ?)", csv.reader(file))
+
+    base, began = timed(floor), time.perf_counter()
+    process = subprocess.Popen(
+        [*COMMAND, "ingest", path], cwd=folder, env=environment(), stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    ours = time.perf_counter() - began
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    result = f"{ours:.1f} s against {base:.1f} s: {ours / base:.1f}x; {megabytes:.0f} MB"
+    return result, status == 0 and ours <= 8 * base and megabytes < 300
+
+
+def help_text(folder):
+    def median(command):
+        def run():
+            subprocess.run(command, env=environment(), capture_output=True, check=True)
+
+        return statistics.median(timed(run) for _ in range(9))
+
+    ours, base = median([*COMMAND, "--help"]), median([sys.executable, "-c", ""])
+    return f"{ours:.2f} s; Python alone takes {base:.2f} s", ours < 0.3

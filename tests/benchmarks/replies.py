@@ -1,0 +1,161 @@
+"""From a note leaving the stand-in Slack to its reply arriving there, against a real process."""
+
+import itertools
+import queue
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from agent.corrections import Statement
+from agent.model.connect import connect
+from agent.model.reader import read_by_model
+from bot.config import Config
+from bot.sandbox.workspace import CHANNEL, OPERATOR
+from storage.decisions import Card, StoredDecision
+from storage.notes import Note
+from storage.store import Store
+from tests.support.models import ModelServer
+from tests.support.process import ROOT, environment, eventually, running
+from tests.support.slack import FaultySlack
+
+ZONES = [f"Sector {n}" for n in range(60)]
+NEWS = ["game cancelled, crash on the main road", "pouring rain", "roads clear, dry now"]
+NOTES = [f"{zone}: {news}" for news in NEWS for zone in ZONES]
+
+
+class TimedSlack(FaultySlack):
+    def __init__(self):
+        super().__init__()
+        self.posted, self._notes = queue.Queue(), itertools.cycle(NOTES)
+
+    def answer(self, method, token, args):
+        if method == "chat.postMessage":
+            self.posted.put((args.get("thread_ts"), time.perf_counter()))
+        return super().answer(method, token, args)
+
+    def reply_seconds(self, pause=0.03):
+        """The pause lets the last note's card update finish, as it would between real notes."""
+        time.sleep(pause)
+        began = time.perf_counter()
+        ts = self.workspace.say(OPERATOR, next(self._notes))["ts"]
+        while (reply := self.posted.get(timeout=120))[0] != ts:
+            pass
+        return reply[1] - began
+
+
+@contextmanager
+def bot(folder, **settings):
+    folder.mkdir(exist_ok=True)
+    rows = [(zone, time.time(), 10, 18, False, True, "none") for zone in ZONES]
+    Store(folder / "zonebot.db").snapshots.add(rows)
+    with (
+        TimedSlack() as slack,
+        running(
+            folder, "run", **slack.settings(), poll_seconds=0, keep_days=0, **settings
+        ) as process,
+    ):
+        eventually(lambda: slack.sockets.connections)
+        yield slack, process
+
+
+@contextmanager
+def echo():
+    with TimedSlack() as slack:
+        command = [sys.executable, ROOT / "tests/benchmarks/echo_app.py"]
+        process = subprocess.Popen(
+            command,
+            env=environment(**slack.settings()),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            eventually(lambda: slack.sockets.connections)
+            yield slack
+        finally:
+            process.kill()
+
+
+def medians(*slacks):
+    """Taking turns, so that both see the same machine."""
+    rounds = [[slack.reply_seconds() for slack in slacks] for _ in range(220)][20:]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def note_to_card(folder):
+    with echo() as floor, bot(folder) as (slack, _):
+        base, ours = medians(floor, slack)
+    return f"{ours * 1e3:.1f} ms against {base * 1e3:.1f} ms: {ours / base:.1f}x", ours <= 10 * base
+
+
+def note_to_card_with_a_model(folder):
+    with ModelServer() as server:
+        server.seconds = 1
+        model, finder, alone = connect("ollama", server.url), Config().finder(ZONES), []
+        for text in NOTES[:10]:
+            began = time.perf_counter()
+            read_by_model(model, text, finder.find(text), finder.vocabulary)
+            alone.append(time.perf_counter() - began)
+        with bot(folder, model="ollama", model_url=server.url) as (slack, _):
+            ours = statistics.median(slack.reply_seconds(pause=1.5) for _ in range(10))
+    base = statistics.median(alone)
+    return f"{ours:.2f} s against {base:.2f} s: {ours / base:.2f}x", ours <= 1.1 * base
+
+
+def note_to_card_on_a_large_database(folder):
+    (folder / "large").mkdir()
+    _fill(Store(folder / "large/zonebot.db"))
+    with bot(folder / "empty") as (empty, _), bot(folder / "large") as (large, _):
+        base, ours = medians(empty, large)
+    return (
+        f"{ours * 1e3:.1f} ms against {base * 1e3:.1f} ms: {ours / base:.2f}x",
+        ours <= 1.2 * base,
+    )
+
+
+def _fill(store):
+    """Each old note has its statement, card, decision and sent message."""
+    past = time.time() - 7200
+    rows = [
+        (ZONES[n % 60], past - n // 60 * 60, 10, 18, False, False, "none") for n in range(10**6)
+    ]
+    store.snapshots.add(rows)
+    with store.transaction():
+        for n in range(100_000):
+            at, zone, key = past - (100_000 - n) * 10, ZONES[n % 60], f"old{n}"
+            note = Note(key, CHANNEL, f"{at:.6f}", f"{at:.6f}", OPERATOR, NOTES[n % 180], at, at)
+            note.places = {zone: [zone]}
+            store.notes.add(note)
+            store.notes.file(note, "kept" if n % 3 == 0 else "read")
+            said = Statement(
+                flag="rain_flag",
+                value=True,
+                evidence="",
+                reader="rules",
+                at=at,
+                expires_at=at + 5400,
+            )
+            store.statements.add(zone, [said], key)
+            store.cards.add(Card(key, key, zone, CHANNEL, f"{CHANNEL}/{note.ts}", at, key))
+            store.decisions.add(
+                StoredDecision(key, key, zone, at, key, None, at, None, "expired", at)
+            )
+            store.outbox.put(key, CHANNEL, {}, now=at, priority=1)
+            store.outbox.sent(store.outbox[key], note.ts, at)
+    store.db.close()
+
+
+def twenty_thousand_notes(folder):
+    def megabytes():
+        rss = subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])
+        return int(rss) / 1024
+
+    sizes = []
+    with bot(folder) as (slack, process):
+        for _ in range(4):
+            for _ in range(5000):
+                slack.reply_seconds(pause=0)
+            sizes.append(megabytes())
+    shown = ", ".join(f"{size:.0f}" for size in sizes)
+    return f"{shown} MB after each 5,000", max(sizes) < 250 and sizes[-1] <= sizes[1] * 1.05

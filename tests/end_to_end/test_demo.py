@@ -1,0 +1,78 @@
+"""`zonebot demo`, in a real browser."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.browser import find_chromium, launch, send, thread_of
+from tests.support.process import demo
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        if not find_chromium(playwright):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "The browser tests need Chromium: install it, or set CHROMIUM to its path."
+            )
+        page = launch(playwright).new_page()
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
+        yield page
+        assert errors == []
+
+
+def test_a_typed_note_gets_its_card_which_only_a_lead_can_approve_and_end(page, tmp_path):
+    with demo(tmp_path) as url:
+        page.goto(url)
+        send(page, "Stadium <script>alert(1)</script> game cancelled, crash on the main road")
+        card = thread_of(page, "game cancelled").locator("article").first
+        expect(card.get_by_role("heading")).to_have_text(
+            "Stadium Area: redirect riders at $4 credit"
+        )
+        expect(card).to_contain_text("<script>alert(1)</script>")
+        before = card.inner_text()
+
+        card.get_by_role("button", name="Approve").click()
+        expect(page.locator(".private")).to_contain_text("Only a shift lead can do that")
+        assert card.inner_text() == before
+
+        page.get_by_label("Shift lead").check()
+        card.get_by_role("button", name="Approve").click()
+        expect(card).to_contain_text("applied")
+        expect(page.locator("#received")).to_contain_text("action.started: Stadium Area")
+
+        page.get_by_role("button", name="App Home").click()
+        expect(page.locator("#home")).to_contain_text(
+            "Stadium Area: redirect riders at $4 credit, ends"
+        )
+        page.get_by_role("button", name="# ops").click()
+
+        card.get_by_role("button", name="End now").click()
+        expect(card).to_contain_text("ended early")
+        expect(page.locator("#received")).to_contain_text("action.ended")
+
+        card.get_by_role("button", name="Fix flags").click()
+        page.get_by_label("Rain").select_option("yes")
+        page.get_by_role("button", name="Recalculate").click()
+        expect(card).to_contain_text("Rain: no → yes set by hand")
+
+        send(page, "/zone handover")
+        expect(page.get_by_role("heading", name="Shift handover")).to_be_visible()
+
+
+def test_a_file_is_played_as_if_it_were_now(page, tmp_path):
+    rows = ["Pier North,2019-03-18T10:00,9,20", "Pier South,2019-03-18T10:00,9,9"]
+    (tmp_path / "old.csv").write_text("\n".join(["zone,time,drivers,requests", *rows]))
+    with demo(tmp_path, "--snapshots", "old.csv") as url:
+        page.goto(url)
+        send(page, "raining at the pier")
+        thread = thread_of(page, "raining at the pier")
+
+        thread.get_by_label("Pick a zone…").select_option(label="Pier North")
+
+        expect(thread).to_contain_text("snapshot 0 min old")

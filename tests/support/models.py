@@ -1,0 +1,113 @@
+"""Scripted models: one in process, and one behind Ollama's and OpenAI's HTTP protocols."""
+
+import asyncio
+import json
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import StreamingResponse
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from bot.service.http import HttpServer
+
+STADIUM_REPORT = {
+    "event": {"is": "off", "quote": "event just got cancelled"},
+    "traffic": {"is": "heavy", "quote": "a bad accident on the main road"},
+}
+
+
+def is_explanation(prompt):
+    return prompt.startswith("Explain")
+
+
+def faithful_explanation(prompt):
+    return "In short: " + prompt.partition(": ")[2]
+
+
+class ScriptedModel(BaseChatModel):
+    """Plays `reports` in turn, repeating the last. One may be a dict, text or an exception."""
+
+    model: str = "scripted"
+    reports: list = [{}]
+    explanation: str | None = None
+    prompts: list = []
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+        self.prompts.append(messages)
+        prompt = messages[-1].text
+        if is_explanation(prompt):
+            answer = self.explanation or faithful_explanation(prompt)
+        else:
+            answer = self.reports.pop(0) if self.reports[1:] else self.reports[0]
+        if isinstance(answer, Exception):
+            raise answer
+        content = answer if isinstance(answer, str) else json.dumps(answer)
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(content))])
+
+
+class ModelServer:
+    def __init__(self):
+        self.requests = []
+        self.report, self.ending, self.status = {}, "stop", 200
+        self.seconds = 0  # Spent on each answer, trickled out so that no read times out.
+        self.calls_tools = True
+        app = FastAPI()
+        app.add_api_route("/api/chat", self._ollama, methods=["POST"])
+        app.add_api_route("/v1/chat/completions", self._openai, methods=["POST"])
+        self._http = HttpServer(app, "127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{self._http.port}"
+
+    def __enter__(self):
+        self._http.start()
+        return self
+
+    def __exit__(self, *error):
+        self.seconds = 0
+        self._http.stop()
+
+    async def _content(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        prompt = body["messages"][-1]["content"]
+        answer = faithful_explanation(prompt) if is_explanation(prompt) else self.report
+        return body, answer if isinstance(answer, str) else json.dumps(answer)
+
+    async def _ollama(self, request: Request):
+        body, content = await self._content(request)
+        if self.status != 200:
+            return Response('{"error": "no, key=hunter2"}', self.status)
+        message = {"role": "assistant", "content": content}
+        if body.get("tools") and self.calls_tools:
+            call = {"function": {"name": "report_context", "arguments": self.report}}
+            message = {"role": "assistant", "content": "", "tool_calls": [call]}
+
+        async def lines():
+            clock = asyncio.get_running_loop().time
+            began = clock()
+            while (left := began + self.seconds - clock()) > 0:
+                yield (
+                    json.dumps({"message": {"role": "assistant", "content": " "}, "done": False})
+                    + "\n"
+                )
+                await asyncio.sleep(min(left, 0.1))
+            yield json.dumps({"message": message, "done": True, "done_reason": self.ending}) + "\n"
+
+        return StreamingResponse(lines(), media_type="application/x-ndjson")
+
+    async def _openai(self, request: Request):
+        _, content = await self._content(request)
+        choice = {
+            "message": {"role": "assistant", "content": content},
+            "finish_reason": self.ending,
+        }
+        return {
+            "id": "1",
+            "model": "m",
+            "object": "chat.completion",
+            "choices": [{"index": 0, **choice}],
+        }

@@ -1,0 +1,145 @@
+"""A shift with the real Bolt app and real SQLite, on a clock that the test moves."""
+
+import json
+from datetime import UTC, datetime
+
+from slack_bolt import BoltRequest
+
+from bot.config import Config, load_config
+from bot.evaluation.sets import ZONES
+from bot.notes.catch_up import catch_up
+from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
+from bot.service.bot import Bot
+from bot.settings import settings_from
+from bot.slack.client import slack_client
+from bot.watch.feed_watch import watch_feed
+from bot.watch.poll import keep_time, poll
+from tests.support.slack import FaultySlack, action, words
+
+FRIDAY_NIGHT = datetime(2026, 3, 6, 21, 0, tzinfo=UTC).timestamp()
+STADIUM = "Stadium Area"
+STADIUM_NOTE = (
+    "The stadium event just got cancelled — foot traffic will be much lower than usual tonight. "
+    "There's also a bad accident on the main road backing up traffic near the venue."
+)
+
+
+class Shift:
+    def __init__(self, folder):
+        self.now = FRIDAY_NIGHT
+        self.slack = FaultySlack(self.clock).__enter__()
+        self.workspace = self.slack.workspace
+        self.workspace.deliver = self.deliver
+        self.connected = True
+        self.bot = self.model = None
+        self._settings = self.slack.settings() | {"db": folder / "zonebot.db"}
+        self._config = {"zones": load_config(ZONES).zones}
+        self.restart()
+
+    def clock(self):
+        return self.now
+
+    def restart(self, config=None, **settings):
+        if self.bot:
+            self.bot.close()
+        self.model = settings.pop("llm", self.model)
+        self._settings |= settings
+        self._config |= config or {}
+        self.bot = Bot(
+            settings_from(**self._settings), Config(**self._config), self.model, self.clock
+        )
+        self.desk, self.store = self.bot.desk, self.bot.desk.store
+
+    def close(self):
+        self.bot.close()
+        self.slack.__exit__()
+
+    def deliver(self, kind, payload):
+        if not self.connected:
+            return None
+        self.response = self.bot.app.dispatch(BoltRequest(body=payload, mode="socket_mode"))
+        body = self.response.body
+        return json.loads(body) if body.startswith("{") else {"text": body} if body else None
+
+    def settle(self, without=()):
+        workers = [each for each in self.bot.workers if each.name not in without]
+        for _ in range(10_000):
+            if not [worker for worker in workers if worker.step()]:
+                return
+        raise AssertionError("The workers never ran out of work.")
+
+    def wait(self, minutes):
+        self.now += minutes * 60
+        keep_time(self.desk)
+        self.settle()
+
+    def poll(self):
+        watch_feed(self.desk)
+        poll(self.desk)
+        self.settle()
+
+    def catch_up(self):
+        catch_up(self.desk, slack_client(self.desk.settings), CHANNEL)
+        self.settle()
+
+    def snapshot(self, zone, drivers, requests, rain=False, event=False, traffic="none", age=0):
+        self.now += 1
+        self.store.snapshots.add(
+            [(zone, self.now - age * 60, drivers, requests, rain, event, traffic)]
+        )
+
+    def say(self, text, user=OPERATOR, thread=None, without=()):
+        self.now += 1
+        ts = self.workspace.say(user, text, thread)["ts"]
+        self.settle(without)
+        return ts
+
+    def edit(self, ts, text):
+        self.now += 1
+        self.workspace.edit(ts, text)
+        self.settle()
+
+    def delete(self, ts):
+        self.workspace.delete(ts)
+        self.settle()
+
+    def card(self, text, **how):
+        """Post a note and return its one reply, which later updates change in place."""
+        [reply] = self.replies(self.say(text, **how))
+        return reply
+
+    def replies(self, ts):
+        return self.slack.replies(ts)
+
+    def click(self, message, label, user=LEAD, choice=None):
+        self.now += 1
+        self.workspace.click(user, message.get("ts"), action(message, label, choice))
+        self.settle()
+
+    def fix(self, card, user=OPERATOR, **flags):
+        self.click(card, "Fix flags", user)
+        inputs = [block["element"] for block in self.workspace.modals[user]["blocks"][1:]]
+        values = {each["action_id"]: each["initial_option"]["value"] for each in inputs} | flags
+        self.workspace.submit(
+            user, {f: {f: {"selected_option": {"value": v}}} for f, v in values.items()}
+        )
+        self.settle()
+
+    def reject(self, card, reason, user=LEAD):
+        self.click(card, "Reject", user)
+        self.workspace.submit(user, {"reason": {"reason": {"value": reason}}})
+        self.settle()
+
+    def zone(self, text="", user=OPERATOR, channel=CHANNEL):
+        self.now += 1
+        answer = self.workspace.command(user, text, channel)
+        self.settle()
+        return answer
+
+    def told(self, user):
+        """The last thing said to `user` in private."""
+        private = [m for m in self.workspace.messages.values() if m.get("only_for") == user]
+        return words(private[-1]) if private else None
+
+    def audit(self):
+        return [entry.event for entry in self.store.audit.all()]
