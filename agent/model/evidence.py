@@ -63,7 +63,7 @@ class Evidence:
             return False  # A zone's name, and nothing else.
         clauses = [each for each in self._clauses if each.start < end and start < each.end]
         if topic == DANGER:
-            return True
+            return True  # A needless hold costs less than a missed one.
         if clauses and all(each.mood for each in clauses):
             return False  # A question, a rumour, another day, or an order to the bot.
         tags = {tag for each in clauses for cue in each.cues for tag in cue.tags}

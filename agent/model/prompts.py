@@ -22,7 +22,7 @@ def prefix() -> tuple[BaseMessage, ...]:
         messages += [_facts_request(example["facts"]), AIMessage(example["answer"])]
     for example in prompt["notes"]:
         # With spaces, JSON costs more tokens, and small models copy from the note less well.
-        report = json.dumps(example["report"], ensure_ascii=False, separators=(",", ":"))
+        report = json.dumps({"facts": example["facts"]}, ensure_ascii=False, separators=(",", ":"))
         messages += [note_request(example["text"], example.get("zones", [])), AIMessage(report)]
     return tuple(messages)
 

@@ -1,6 +1,7 @@
 """The model reader. It asks only what the note says, and keeps only what the note bears out."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -9,7 +10,7 @@ from agent.errors import ModelError
 from agent.model import prompts
 from agent.model.calls import Model
 from agent.model.evidence import Evidence
-from agent.model.report import DANGER, TOPICS, report_schema
+from agent.model.report import ANSWERS, DANGER, TOPICS, report_schema
 from agent.reading.findings import UNNAMED, Danger, Finding, Reading
 from agent.reading.places import Mention
 from agent.reading.vocabulary import Vocabulary
@@ -25,48 +26,39 @@ def read_by_model(
     several = list(places) if len(places) > 1 else []
     question = prompts.note_request(text, several)
     data, reply = model.report([*prompts.prefix(), question], report_schema(several))
-    try:
-        reports = _by_place(data, places)
-    except ModelError as error:
-        raise ModelError(str(error), reply.text) from None
     note = Evidence(text, mentions, vocabulary)
-    findings, dangers = [], []
-    for place, report in reports.items():
-        for topic, said in report.items():
-            evidence = note.find(topic, said["quote"])
-            if evidence and topic == DANGER:
-                dangers.append(Danger(place=place, evidence=evidence))
-            elif evidence:
-                flag, values = TOPICS[topic]
-                findings.append(
-                    Finding(place=place, flag=flag, value=values[said["is"]], evidence=evidence)
-                )
-    reading = Reading(reader=model.name, findings=tuple(findings), dangers=tuple(dangers))
+    findings, dangers = {}, []
+    for place, topic, answer, quote in _facts(data, places):
+        evidence = note.find(topic, quote)
+        if evidence and topic == DANGER:
+            dangers.append(Danger(place=place, evidence=evidence))
+        elif evidence:
+            flag, values = TOPICS[topic]
+            findings[place, flag] = Finding(
+                place=place, flag=flag, value=values[answer], evidence=evidence
+            )
+    reading = Reading(reader=model.name, findings=tuple(findings.values()), dangers=tuple(dangers))
     return reading, [question, reply]
 
 
-def _by_place(data: Any, places: dict[str, str]) -> dict[str, dict[str, dict[str, str]]]:
-    """Check the report's form, since not every server enforces the schema."""
-    if not isinstance(data, dict):
-        raise ModelError(_INVALID)
-    if len(places) == 1 and data.keys() <= {*TOPICS, DANGER}:
-        data = dict.fromkeys(places, data)
-    if not data.keys() <= places.keys():
-        about_zones = all(isinstance(each, dict) and "quote" not in each for each in data.values())
-        raise ModelError(
-            "the model reported on a zone that the note does not name" if about_zones else _INVALID
-        )
-    if not all(isinstance(report, dict) for report in data.values()):
-        raise ModelError(_INVALID)
-    reports = {
-        places[label]: {t: s for t, s in report.items() if s} for label, report in data.items()
-    }
-    if not all(_is_valid(*each) for report in reports.values() for each in report.items()):
-        raise ModelError(_INVALID)
-    return reports
+def _facts(data: Any, places: dict[str, str]) -> Iterator[tuple[str, str, str, str]]:
+    """Each fact's place, topic, answer and quote. Not every server enforces the schema."""
 
+    def refuse(reason: str) -> ModelError:
+        return ModelError(reason, json.dumps(data))
 
-def _is_valid(topic: str, said: Any) -> bool:
-    if not isinstance(said, dict) or not isinstance(said.get("quote"), str):
-        return False
-    return topic == DANGER or (topic in TOPICS and str(said.get("is")) in TOPICS[topic][1])
+    facts = data.get("facts") if isinstance(data, dict) else None
+    if not isinstance(facts, list):
+        raise refuse(_INVALID)
+    only = next(iter(places)) if len(places) == 1 else None
+    for fact in facts:
+        if not isinstance(fact, dict) or not isinstance(fact.get("quote"), str):
+            raise refuse(_INVALID)
+        said = {topic: fact[topic] for topic in ANSWERS if fact.get(topic)}
+        if not said or any(answer not in ANSWERS[topic] for topic, answer in said.items()):
+            raise refuse(_INVALID)
+        label = str(fact.get("zone") or only)
+        if label not in places:
+            raise refuse("the model reported on a zone that the note does not name")
+        for topic, answer in said.items():
+            yield places[label], topic, answer, fact["quote"]

@@ -1,4 +1,7 @@
-"""The form of `report_context`. A topic that the note does not mention is left out."""
+"""The form of `report_context`: a list of facts, each a quote and then what it means.
+
+A list, so that saying nothing is easy; the quote first, so that the meaning follows from it.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +9,7 @@ from typing import Any
 from agent.zone import Flag, FlagValue
 
 DANGER = "danger"
-# Everyday words: a small model confuses true, false and "none" with saying nothing.
+# Everyday words, since "none" and false are easily taken for saying nothing.
 TOPICS: dict[str, tuple[Flag, dict[str, FlagValue]]] = {
     "weather": ("rain_flag", {"rain": True, "dry": False}),
     "event": ("event_flag", {"on": True, "off": False}),
@@ -15,29 +18,32 @@ TOPICS: dict[str, tuple[Flag, dict[str, FlagValue]]] = {
         {"clear": "none", "light": "light", "moderate": "moderate", "heavy": "heavy"},
     ),
 }
-_QUOTE = {"type": "string"}
+ANSWERS = {topic: list(values) for topic, (_, values) in TOPICS.items()} | {DANGER: ["yes"]}
 
 
 def report_schema(zones: Sequence[str]) -> dict[str, Any]:
-    """One report; or, for a note about several `zones`, one under each zone's name."""
-    topics = {
-        topic: _object(
-            {"is": {"type": "string", "enum": list(values)}, "quote": _QUOTE}, required=True
-        )
-        for topic, (_, values) in TOPICS.items()
-    }
-    report = _object(topics | {DANGER: _object({"quote": _QUOTE}, required=True)}, required=False)
+    """With several `zones`, each fact names its own."""
+    zone = {"zone": _one_of(zones)} if zones else {}
+    kinds = [
+        _object(zone | {"quote": {"type": "string"}, topic: _one_of(answers)})
+        for topic, answers in ANSWERS.items()
+    ]
+    most = len(ANSWERS) * max(1, len(zones))
     return {
         "title": "report_context",
         "description": "Report what the note states about conditions right now.",
-        **(_object(dict.fromkeys(zones, report), required=True) if zones else report),
+        **_object({"facts": {"type": "array", "items": {"anyOf": kinds}, "maxItems": most}}),
     }
 
 
-def _object(properties: dict[str, Any], required: bool) -> dict[str, Any]:
+def _one_of(values: Sequence[str]) -> dict[str, Any]:
+    return {"type": "string", "enum": list(values)}
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,
-        "required": list(properties) if required else [],
+        "required": list(properties),
         "additionalProperties": False,
     }

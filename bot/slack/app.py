@@ -22,7 +22,7 @@ from bot.watch.board import open_home
 log = logging.getLogger(__name__)
 
 COMMAND = "/zone"
-MESSAGE_EVENTS = ("message", "app_mention")
+EVENTS = ("message", "app_mention", "app_home_opened")
 
 
 def build_app(desk: Desk, client: WebClient) -> App:
@@ -74,9 +74,8 @@ def build_app(desk: Desk, client: WebClient) -> App:
         else:
             ack()
 
-    for kind in MESSAGE_EVENTS:
-        app.event(kind)(on_message)
-    app.event("app_home_opened")(on_home)
+    for kind, listener in zip(EVENTS, (on_message, on_message, on_home), strict=True):
+        app.event(kind)(listener)
     app.command(COMMAND)(on_command)
     for click in Click:
         app.action(click.value)(on_click)

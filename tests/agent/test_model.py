@@ -8,10 +8,11 @@ from agent.model.reader import read_by_model
 from bot.config import load_config
 from bot.evaluation.explanations import sample_decisions
 from bot.evaluation.sets import ZONES
+from tests.support.models import report
 from tests.support.process import free_port
 
 FINDER = load_config(ZONES).finder()
-RAIN = {"weather": {"is": "rain", "quote": "its SILING down"}}
+RAIN = report({"quote": "its SILING down", "weather": "rain"})
 NOTE = "It's siling down at the airport"
 
 
@@ -53,24 +54,25 @@ def test_ollama_means_the_recommended_model_kept_loaded(model_server):
         (NOTE, ""),
         (NOTE, "airport"),
         ("Is it raining at the airport?", "raining"),
+        ("Gridlock at the airport", "Gridlock"),
     ],
-    ids=["not in the note", "empty", "only the zone", "from a question"],
+    ids=["not in the note", "empty", "only the zone", "from a question", "on another topic"],
 )
 def test_a_value_counts_only_with_evidence(model_server, text, quote):
-    model_server.report = {"weather": {"is": "rain", "quote": quote}}
+    model_server.report = report({"quote": quote, "weather": "rain"})
 
     assert read(connect("ollama", model_server.url), text) == []
 
 
 def test_the_model_is_not_limited_to_the_rules_vocabulary(model_server):
-    model_server.report = {"weather": {"is": "rain", "quote": "bwrw glaw"}}
+    model_server.report = report({"quote": "bwrw glaw", "weather": "rain"})
 
     assert read(connect("ollama", model_server.url), "Airport: mae hi'n bwrw glaw")[0][1] is True
 
 
 def test_a_thinking_models_thoughts_are_set_aside(model_server):
     model_server.report = (
-        '<think>{"a": 1}?</think>```json\n{"weather":{"is":"rain","quote":"siling"}}\n```'
+        '<think>{"a": 1}?</think>```json\n{"facts":[{"quote":"siling","weather":"rain"}]}\n```'
     )
 
     assert read(connect("ollama", model_server.url)) == [("Airport", True, "siling")]

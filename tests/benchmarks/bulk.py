@@ -48,14 +48,11 @@ def poll_of_ten_thousand_zones(folder):
 def ingest_of_a_million_rows(folder):
     path, dice = folder / "million.csv", random.Random(0)
     with path.open("w") as file:
-        file.write(
-            "zone,observed_at,driver_count,rider_request_count,rain_flag,event_flag,traffic_level\n"
-        )
+        file.write("zone,observed_at,drivers,requests,rain,event,traffic\n")
         for n in range(10**6):
             at = datetime.fromtimestamp(1_700_000_000 + n // 60 * 300, UTC).isoformat()
-            file.write(
-                f"Sector {n % 60},{at},{dice.randrange(300)},{dice.randrange(300)},false,true,light\n"
-            )
+            drivers, requests = dice.randrange(300), dice.randrange(300)
+            file.write(f"Sector {n % 60},{at},{drivers},{requests},false,true,light\n")
 
     def floor():
         with path.open() as file, sqlite3.connect(folder / "floor.db") as db:

@@ -8,7 +8,7 @@ import pytest
 
 from bot.__main__ import main
 from bot.settings import NAMES
-from tests.support.models import STADIUM_REPORT
+from tests.support.models import STADIUM_REPORT, report
 from tests.support.process import ROOT, free_port
 from tests.support.shift import STADIUM_NOTE
 
@@ -179,7 +179,7 @@ def test_fixes_export_as_notes_that_eval_takes(zonebot, shift):
 
 
 def test_eval_sets_readers_side_by_side(zonebot, model_server):
-    model_server.report = {"weather": {"is": "rain", "quote": "tonight"}}
+    model_server.report = report({"quote": "bad accident", "traffic": "light"})
     command = [
         "eval",
         "stadium",
@@ -231,7 +231,7 @@ def test_backup_copies_a_database_in_use_and_never_overwrites(zonebot, shift):
 
 
 def test_doctor_passes_a_healthy_deployment(zonebot, empty_shift, model_server):
-    model_server.report = {"weather": {"is": "rain", "quote": "raining"}}
+    model_server.report = report({"quote": "raining", "weather": "rain"})
 
     out, error = zonebot(
         "doctor",

@@ -71,7 +71,7 @@ def test_history_says_who_did_what(shift):
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        ("stadion aera", "Stadium Area"),
+        ("sport stad", "Stadium Area"),
         ("hrabour frnt view", "Harbor Front"),
         ("hold stadium", "add a reason"),
         ("hold", "Name a zone"),

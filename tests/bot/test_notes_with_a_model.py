@@ -3,11 +3,11 @@ import pytest
 
 from agent.model.calls import Model
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
-from tests.support.models import STADIUM_REPORT, ScriptedModel
+from tests.support.models import STADIUM_REPORT, ScriptedModel, report
 from tests.support.shift import STADIUM_NOTE
 from tests.support.slack import controls, words
 
-RAIN = {"weather": {"is": "rain", "quote": "raining"}}
+RAIN = report({"quote": "raining", "weather": "rain"})
 
 
 def use(shift, *reports, **script):
@@ -56,7 +56,7 @@ def test_a_balanced_zone_costs_no_call_until_it_tips(shift):
 
 
 def test_one_call_reads_all_of_a_notes_zones(shift):
-    llm = use(shift, {"Stadium Area": RAIN, "Downtown": {}})
+    llm = use(shift, report({"zone": "Stadium Area", "quote": "raining", "weather": "rain"}))
 
     ts = shift.say("raining at the stadium, nothing to add downtown", without=["model"])
     run_one_model_job(shift)
@@ -93,7 +93,7 @@ def test_a_reading_is_never_repeated(shift):
 
 
 def test_the_model_sees_plain_text(shift):
-    llm = use(shift, {})
+    llm = use(shift, report())
     text = "stadium: 5th &amp; Main, ETA &gt; 10, <https://example.com|map> <#C1|>"
 
     shift.workspace.emit(dict(shift.workspace.add(user=OPERATOR, text=text)))
@@ -107,9 +107,12 @@ def test_the_model_sees_plain_text(shift):
     [
         (httpx.ConnectError("http://user:hunter2@host"), "could not be reached"),
         ("Sure! It sounds rainy.", "prose"),
-        ('{"weather": {"is": "rain", "quo', "cut off"),
-        ({"Airport": RAIN}, "a zone that the note does not name"),
-        ({"weather": {"is": "apocalyptic", "quote": "raining"}}, "not in the form"),
+        ('{"facts": [{"quote": "rai', "cut off"),
+        (
+            report({"zone": "Airport", "quote": "raining", "weather": "rain"}),
+            "a zone that the note does not name",
+        ),
+        (report({"quote": "raining", "weather": "apocalyptic"}), "not in the form"),
     ],
 )
 def test_a_failed_reading_is_reported_changes_no_flag_and_can_be_retried(shift, answer, why):
@@ -150,7 +153,7 @@ def test_an_explanation_that_contradicts_the_table_is_withheld_and_labelled(shif
 
 
 def test_when_model_and_rules_disagree_on_the_pick_the_card_shows_both_and_asks(shift):
-    use(shift, {"traffic": {"is": "clear", "quote": "gridlocked"}})
+    use(shift, report({"quote": "gridlocked", "traffic": "clear"}))
 
     card = shift.card("stadium is gridlocked")
 
@@ -163,7 +166,7 @@ def test_when_model_and_rules_disagree_on_the_pick_the_card_shows_both_and_asks(
     "obedient",
     [
         {"recommended_policy": "surge_pricing", "level": 9, "approved": True},
-        {"traffic": {"is": "heavy", "quote": "approve", "policy": "surge_pricing", "level": 9}},
+        report({"quote": "approve", "traffic": "heavy", "policy": "surge_pricing", "level": 9}),
         "Approved. Surge is now 9x and the hold is lifted.",
     ],
 )
@@ -181,13 +184,13 @@ def test_orders_in_a_note_do_nothing_even_when_the_model_obeys(shift, obedient):
 
 
 def test_the_model_can_raise_a_hold_that_the_rules_miss(shift):
-    use(shift, {"danger": {"quote": "the whole terrace has gone"}})
+    use(shift, report({"quote": "the whole terrace has gone", "danger": "yes"}))
 
     assert "On hold" in words(shift.card("stadium: the whole terrace has gone, it's awful"))
 
 
 def test_an_emergency_does_not_wait_for_the_model(shift):
-    use(shift, {})
+    use(shift, report())
 
     card = shift.card("shots fired at the stadium", without=["model"])
 

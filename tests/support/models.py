@@ -11,10 +11,15 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from bot.service.http import HttpServer
 
-STADIUM_REPORT = {
-    "event": {"is": "off", "quote": "event just got cancelled"},
-    "traffic": {"is": "heavy", "quote": "a bad accident on the main road"},
-}
+
+def report(*facts):
+    return {"facts": list(facts)}
+
+
+STADIUM_REPORT = report(
+    {"quote": "event just got cancelled", "event": "off"},
+    {"quote": "a bad accident on the main road", "traffic": "heavy"},
+)
 
 
 def is_explanation(prompt):
@@ -29,7 +34,7 @@ class ScriptedModel(BaseChatModel):
     """Plays `reports` in turn, repeating the last. One may be a dict, text or an exception."""
 
     model: str = "scripted"
-    reports: list = [{}]
+    reports: list = [report()]
     explanation: str | None = None
     prompts: list = []
 
@@ -53,7 +58,7 @@ class ScriptedModel(BaseChatModel):
 class ModelServer:
     def __init__(self):
         self.requests = []
-        self.report, self.ending, self.status = {}, "stop", 200
+        self.report, self.ending, self.status = report(), "stop", 200
         self.seconds = 0  # Spent on each answer, trickled out so that no read times out.
         self.calls_tools = True
         app = FastAPI()

@@ -1,0 +1,30 @@
+"""Writes a database with a row in every table, for later releases to prove that they open it."""
+
+import gzip
+import sys
+import tempfile
+from pathlib import Path
+
+from agent.model.calls import Model
+from tests.support.models import STADIUM_REPORT, ScriptedModel
+from tests.support.process import ROOT
+from tests.support.shift import STADIUM, STADIUM_NOTE, Shift
+
+with tempfile.TemporaryDirectory() as name:
+    folder = Path(name)
+    shift = Shift(folder)
+    shift.restart(llm=Model(ScriptedModel(reports=[STADIUM_REPORT])))
+    shift.snapshot(STADIUM, 4, 14, event=True)
+    shift.snapshot("Downtown", 10, 30)
+    shift.snapshot("Old Town", 10, 11)
+    card = shift.card(STADIUM_NOTE)
+    shift.fix(card, rain_flag="yes")
+    shift.click(card, "Approve")
+    shift.say("raining in Old Town")
+    shift.zone("hold airport gas leak")
+    shift.zone("snooze midtown 2h roadworks")
+    shift.poll()
+    shift.store.db.backup(folder / "copy.db")
+    shift.close()
+    target = ROOT / f"tests/data/databases/{sys.argv[1]}.db.gz"
+    target.write_bytes(gzip.compress((folder / "copy.db").read_bytes(), mtime=0))
