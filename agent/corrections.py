@@ -18,7 +18,6 @@ class Statement(Frozen):
     reader: str
     at: float
     expires_at: float | None = None
-    author: str | None = None
     rules_value: FlagValue | None = None  # Set when the rules read the same note otherwise.
 
 

@@ -41,8 +41,9 @@ class Imbalance(NamedTuple):
 
     @property
     def urgency(self) -> float:
-        """The order of "worst first": riders short, with an idle driver counting half."""
-        return self.gap * {"deficit": 1.0, "surplus": 0.5, "balanced": 0.0}[self.type]
+        """The order of "worst first": the gap times its share of the zone; half for a surplus."""
+        weight = {"deficit": 1.0, "surplus": 0.5, "balanced": 0.0}[self.type]
+        return weight * self.gap**2 / max(self.drivers, self.requests, 1)
 
     def exceeds(self, ratio: float, gap: float) -> bool:
         low, high = sorted((self.drivers, self.requests))

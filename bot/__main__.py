@@ -1,5 +1,6 @@
 """The entry point, and the only module that knows both the bot and its sandbox."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ app.command()(demo)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="zonebot")
     except BrokenPipeError:  # As in `zonebot zones | head`.

@@ -54,8 +54,12 @@ class Desk:
         return self.model.name if self.model else RULES
 
     @property
+    def note_seconds(self) -> float:
+        return self.config.timing.correction_minutes * MINUTE
+
+    @property
     def notes_in_force_since(self) -> float:
-        return self.clock() - self.config.timing.correction_minutes * MINUTE
+        return self.clock() - self.note_seconds
 
     @property
     def finder(self) -> ZoneFinder:

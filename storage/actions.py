@@ -73,8 +73,15 @@ class Deliveries(Table[Delivery]):
         return self._find("WHERE action_id = ? ORDER BY rowid", action_id)
 
     def hurry(self, zone: str, now: float) -> None:
+        """Try the zone's unsent calls again at once, ahead of any that is added next."""
+        unsent = "zone = ? AND state IN ('pending', 'failed')"
         self.db.write(
-            "UPDATE deliveries SET due_at = ? WHERE state = 'pending' AND zone = ?", now, zone
+            f"UPDATE deliveries SET state = 'pending', due_at = ? WHERE {unsent}", now, zone
+        )
+
+    def drop_failed(self, zone: str) -> None:
+        self.db.write(
+            "UPDATE deliveries SET state = 'dropped' WHERE zone = ? AND state = 'failed'", zone
         )
 
     def waiting(self) -> int:
@@ -104,5 +111,6 @@ class Holds(Table[Hold]):
     def in_force(self) -> list[Hold]:
         return self._find("WHERE lifted_at IS NULL ORDER BY at")
 
-    def raised(self, note_id: str, zone: str) -> list[Hold]:
-        return self._find("WHERE note_id = ? AND zone = ?", note_id, zone)
+    def since(self, zone: str, start: float) -> list[Hold]:
+        """The zone's holds that were in force at any time from `start` on."""
+        return self._find("WHERE zone = ? AND coalesce(lifted_at, ?) >= ?", zone, start, start)

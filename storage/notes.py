@@ -104,6 +104,10 @@ class Readings(Table[StoredReading]):
         where = "WHERE note_id = ? AND text = ? AND reader = ? ORDER BY rowid DESC"
         return self._first(where, note.id, note.text, reader)
 
+    def latest(self, note: Note, reader: str) -> StoredReading | None:
+        """Whatever the note's text was at the time."""
+        return self._first("WHERE note_id = ? AND reader = ? ORDER BY rowid DESC", note.id, reader)
+
 
 @dataclass
 class Fix:

@@ -30,6 +30,9 @@ class Statements:
     def withdraw(self, note_id: str) -> None:
         self.db.write("DELETE FROM statements WHERE note_id = ?", note_id)
 
+    def withdraw_flag(self, note_id: str, flag: str) -> None:
+        self.db.write("DELETE FROM statements WHERE note_id = ? AND flag = ?", note_id, flag)
+
     def in_force(
         self, zone: str, now: float, observed_at: float, applied: bool = True
     ) -> list[Statement]:

@@ -52,7 +52,7 @@ class Evidence:
     def find(self, topic: str, claimed: str) -> str | None:
         """The note's own words for a quote, ignoring case and punctuation."""
         letters = re.findall(f"[^{_LOOSE}]", claimed)[:_LONGEST_QUOTE]
-        pattern = f"[{_LOOSE}]*".join(map(re.escape, letters))
+        pattern = "(?<![a-z])" + f"[{_LOOSE}]*".join(map(re.escape, letters))  # No rain in a drain.
         for match in re.finditer(pattern, self._text, re.IGNORECASE) if letters else ():
             if self._could_show(topic, *match.span()):
                 return quote(self._text, *match.span())

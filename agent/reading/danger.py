@@ -19,14 +19,20 @@ def find_dangers(
     placed = [(c, cue) for c in clauses for cue in cues if c.start <= cue.start < c.end]
     real = any("for_real" in cue.tags for cue in cues)
     staged = {clause.sentence for clause, cue in placed if "staged" in cue.tags}
+    excused = {clause.start for clause, cue in placed if "elsewhere" in cue.tags}
     live = [
         (clause, cue)
         for clause, cue in placed
-        if (real or clause.sentence not in staged) and not _denied(cue, clause, cues)
+        if (real or not (clause.sentence in staged or clause.start in excused))
+        and not _denied(cue, clause, cues)
     ]
     # A fire or a collapse is an emergency only beside a sign that people are at risk.
     harms = sum("harm" in cue.tags for _, cue in live)
-    alarming = {"danger"} | ({"hazard"} if harms else set()) | ({"harm"} if harms > 1 else set())
+    uneasy = harms or any("unease" in cue.tags for _, cue in live)
+    alarming = {"danger", "hazard"} if uneasy else {"danger"}
+    # Two such signs are enough alone, unless an ordinary crash accounts for them.
+    if harms > 1 and not any(clause.has("crash") for clause in clauses):
+        alarming.add("harm")
     dangers: dict[str, Danger] = {}
     for clause, cue in live:
         if cue.tags & alarming:

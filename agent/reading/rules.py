@@ -47,10 +47,10 @@ def read_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary
     )
 
 
-def is_pleasantry(text: str, vocabulary: Vocabulary) -> bool:
-    """Whether it is only "thanks", "on it" and the like, which no model need read."""
-    said = (token.word for token in vocabulary.normalize(tokenize(text)))
-    return all(word in vocabulary.lists["pleasantry"] for word in said if word.isalnum())
+def is_small_talk(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether it is only "thanks" and the like, or talk of approving, which no model need read."""
+    said = {token.word for token in vocabulary.normalize(tokenize(text)) if token.word.isalnum()}
+    return said <= vocabulary.lists["pleasantry"] or bool(said & vocabulary.lists["deciding"])
 
 
 def _is_aside(clause: Clause) -> bool:

@@ -10,6 +10,7 @@ Block = dict[str, Any]
 Message = dict[str, Any]
 
 MAX_OPTIONS = 100
+MAX_REASON = 300
 _MAX_SECTION = 3000
 _MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
 
@@ -53,7 +54,7 @@ def link(url: str | None, label: str) -> str:
 
 
 def plain(text: str, limit: int = 75) -> Block:
-    return {"type": "plain_text", "text": clip(text, limit), "emoji": False}
+    return {"type": "plain_text", "text": clip(text, limit)}
 
 
 def mrkdwn(text: str) -> Block:
@@ -99,10 +100,11 @@ def option(label: str, value: str) -> Block:
     return {"text": plain(label), "value": value}
 
 
-def menu(placeholder: str, action_id: str, choices: Iterable[tuple[str, str]]) -> Block:
+def menu(
+    placeholder: str, action_id: str, choices: Iterable[tuple[str, str]], room: int = _MENU_CHARS
+) -> Block:
     """As many of the choices as fit, in order."""
     options: list[Block] = []
-    room = _MENU_CHARS
     for label, value in choices:
         room -= len(json.dumps(option(label, value)))
         if room < 0 or len(options) == MAX_OPTIONS:

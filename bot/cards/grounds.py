@@ -73,7 +73,7 @@ def _statement(statement: Statement, decision: Decision, config: Config) -> str:
     new = wording.flag_value(statement.value)
     change = f"*{name}: {old} → {new}*" if old != new else f"{name}: {new}, confirmed"
     if statement.reader == BY_HAND:
-        source = f"set by hand by {blocks.person(statement.author or 'an operator')}"
+        source = "set by hand"  # Naming who would ping them from every later card.
     else:
         reader = "the rules" if statement.reader == RULES else escape(statement.reader)
         source = f"{quoted(statement.evidence)} · read by {reader}"

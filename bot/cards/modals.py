@@ -5,9 +5,7 @@ from typing import Any
 from agent import wording
 from agent.zone import FLAGS, TRAFFIC_LEVELS, Flags
 from bot.cards import blocks
-from bot.cards.blocks import Block, Click
-
-MAX_REASON = 300
+from bot.cards.blocks import MAX_REASON, Block, Click
 
 
 def _modal(title: str, parts: list[Block], **extra: Any) -> Block:

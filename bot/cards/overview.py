@@ -10,6 +10,7 @@ from bot.cards import blocks
 from bot.cards.blocks import Block, Click, Message, escape, quoted
 
 ALL_OF_THESE = "**"
+_PICKER_CHARS = 11_000  # The menu is nearly all of that message.
 _DOTS = {"severe": "🔴", "moderate": "🟠", "mild": "🟡", "none": "🟢"}
 
 
@@ -85,8 +86,8 @@ def picker(
     if danger:
         question = f"🛑 *Possible emergency:* {quoted(danger)}\n{question} It goes on hold. {ping}"
     choices = [everything, *((zone, zone) for zone in zones)]
-    menu = blocks.menu(
-        "Pick a zone…", Click.PICK_ZONE, ((label, f"{note_id} {value}") for label, value in choices)
-    )
-    hint = blocks.context("Or edit the note to name the zone.")
+    values = ((label, f"{note_id} {value}") for label, value in choices)
+    menu = blocks.menu("Pick a zone…", Click.PICK_ZONE, values, _PICKER_CHARS)
+    partial = "Not every zone fits in this list. " if len(menu["options"]) < len(choices) else ""
+    hint = blocks.context(f"{partial}You can also edit the note to name the zone.")
     return blocks.message(question.strip(), [blocks.section(question.strip(), menu), hint])

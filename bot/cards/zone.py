@@ -45,7 +45,11 @@ def _headline(view: CardView, config: Config) -> tuple[str, str]:
         row = decision.row(view.action.plan.policy) or row
     if row.policy == "do_nothing":
         balanced = decision.imbalance.type == "balanced"
-        return "do nothing", "The zone is balanced." if balanced else "No allowed action pays."
+        why = "The zone is balanced." if balanced else "No allowed action pays."
+        if view.in_force:
+            name = wording.POLICY_NAMES[view.in_force.plan.policy]
+            return f"no new action; {name} is still on", f"{why} End it if it is no longer needed."
+        return "do nothing", why
     gain = decision.gain(row)
     amount = f"{'+' if gain >= 0 else ''}{escape(wording.money(gain, decision.currency))}"
     return _advice(row, view, decision), f"*{amount}* over doing nothing, projected for 15 min."

@@ -63,4 +63,4 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     table = Table(*header, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
-    out.print(table, width=None if out.is_terminal else 200, crop=False)
+    (out if out.is_terminal else Console(markup=False, emoji=False, width=500)).print(table)

@@ -17,9 +17,9 @@ def run() -> None:
     from bot.service.service import Service, stop_signal
 
     configure_logging(settings.secrets())
-    stop = stop_signal()
+    wait_for_stop = stop_signal()
     with Service(settings, config):
-        stop.wait()
+        wait_for_stop()
 
 
 def doctor() -> None:

@@ -2,14 +2,18 @@
 
 from datetime import UTC, datetime
 
+from agent import wording
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
-from bot.cards.blocks import person
+from agent.policy.responses import CANDIDATES
+from bot.cards.blocks import escape, notice, person
+from bot.cards.grounds import action_text
 from bot.config import MINUTE
 from bot.decisions import audit
 from bot.decisions.deciding import live_among, recheck
 from bot.decisions.memory import within_cap
 from bot.decisions.showing import show_zone
+from bot.decisions.survey import standing
 from bot.desk import Desk
 from storage.actions import Action, Delivery, DeliveryKind
 from storage.table import new_id
@@ -40,6 +44,11 @@ def extend(desk: Desk, action: Action, seen_end: str, lead: str) -> str | None:
         return f"It already runs until {until}. Extend it again nearer the time."
     if not within_cap(desk, action.zone):
         return "That level is above the zone's surge cap now, so it cannot be extended."
+    now = standing(desk, action.zone)
+    if now is None:
+        return "It was not extended: the zone's latest snapshot is too old to decide on."
+    if now.type != "balanced" and action.plan.policy not in CANDIDATES[now.type]:
+        return f"It was not extended: the zone is now in {now.type}, {wording.counts(now)}."
     desk.store.actions.update(action, ends_at=action.ends_at + _window(desk))
     detail = f"until {desk.config.clock_time(action.ends_at)}"
     audit.record(desk, "extended", action.zone, lead, row=action.plan, detail=detail)
@@ -69,6 +78,18 @@ def end_those_due(desk: Desk) -> None:
     for action in desk.store.actions.all_in_force():
         if action.ends_at <= desk.clock():
             end(desk, action, RAN_OUT)
+            if not desk.settings.webhook_url:
+                _ask_to_end_by_hand(desk, action)
+
+
+def _ask_to_end_by_hand(desk: Desk, action: Action) -> None:
+    """A quiet edit of the card could leave a surge running all night."""
+    card = desk.store.cards[action.card_id]
+    what = escape(f"{action.zone}: {action_text(action.plan, desk.config.economics.currency)}")
+    text = f"✍️ {what} has run its time. *End it by hand*, {person(action.approver)}."
+    desk.send(
+        f"by-hand:{action.id}", card.channel, notice(text), None if card.withdrawn else card.thread
+    )
 
 
 def retry_delivery(desk: Desk, action: Action) -> str | None:

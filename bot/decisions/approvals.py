@@ -4,11 +4,12 @@ Each function runs in its caller's transaction, after the caller has checked tha
 asking. It returns what to tell that lead in private, or None when the card says it all.
 """
 
+from agent.reading.rules import read_by_rules
 from bot.cards import blocks
 from bot.cards.blocks import escape, person
 from bot.cards.grounds import action_text
 from bot.config import MINUTE
-from bot.decisions import actions, audit
+from bot.decisions import actions, audit, holds
 from bot.decisions.deciding import decide, evaluate, same_action
 from bot.decisions.showing import link_to, show
 from bot.desk import Desk
@@ -24,6 +25,9 @@ def approve(
     shown = proposal.decision.row(policy) if policy else proposal.decision.pick
     if shown is None or shown.not_allowed or shown.policy == "do_nothing":
         return "That policy is not on offer here."
+    waiting = desk.store.notes.unread(proposal.zone, desk.notes_in_force_since)
+    if any(note.state == "queued" and not note.implicit for note in waiting):
+        return "Nothing was applied: a newer note on this zone is being read. Its card will follow."
     fresh = evaluate(desk, proposal.zone).decision
     plan = fresh and (fresh.row(policy) if policy else fresh.pick)
     if not fresh or not plan or plan.not_allowed or not same_action(plan, shown):
@@ -51,6 +55,9 @@ def reject(desk: Desk, proposal: StoredDecision, lead: str, reason: str) -> str 
         desk, "rejected", proposal.zone, lead, row=decision.pick, decision=decision, detail=reason
     )
     show(desk, desk.store.cards[proposal.card_id])
+    if dangers := read_by_rules(reason, [], desk.finder.vocabulary).dangers:
+        holds.place_hold(desk, proposal.zone, dangers[0].evidence, lead)
+        decide(desk, desk.store.cards[proposal.card_id], lead)
     return None
 
 
@@ -77,11 +84,15 @@ def expire_and_remind(desk: Desk) -> None:
             audit.record(desk, "expired", card.zone, row=decision.pick, decision=decision)
             show(desk, card)
         elif decision.imbalance.severity == "severe" and not card.reminded:
+            if card.zone in desk.store.snoozes.in_force(now):
+                continue
             desk.store.cards.update(card, reminded=True)
             what = escape(f"{card.zone}: {action_text(decision.pick, decision.currency)}")
             until = desk.config.clock_time(proposal.expires_at)
             text = f"⏰ Reminder: {what} is still waiting, until {until}. {desk.leads.mentions()}"
-            desk.send(f"reminder:{card.id}", card.channel, blocks.notice(text.strip()), card.thread)
+            desk.send(
+                f"reminder:{proposal.id}", card.channel, blocks.notice(text.strip()), card.thread
+            )
 
 
 def settle_overdue(desk: Desk) -> None:

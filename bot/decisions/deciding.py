@@ -74,7 +74,8 @@ def decide(desk: Desk, card: Card, clicked_by: str | None = None) -> StoredDecis
     )
     store.decisions.add(stored)
     store.traces.add_events(now, run.events)
-    store.cards.update(card, clicked_by=clicked_by)
+    # A proposal that only moves with the numbers is not reminded of again.
+    store.cards.update(card, clicked_by=clicked_by, reminded=card.reminded and bool(replaced))
     if decision and proposes:
         audit.record(desk, "proposed", card.zone, row=decision.pick, decision=decision)
     show(desk, card)

@@ -2,13 +2,13 @@
 
 from agent import wording
 from agent.corrections import BY_HAND, Statement
+from agent.reading.findings import RULES, Reading
 from agent.zone import FLAGS, Flags
-from bot.config import MINUTE
 from bot.decisions import audit
 from bot.decisions.deciding import decide
 from bot.desk import Desk
 from storage.decisions import Card
-from storage.notes import Fix
+from storage.notes import Fix, Note
 from storage.table import new_id
 
 _JUST_AFTER = 1e-6
@@ -32,10 +32,9 @@ def fix_flags(desk: Desk, card: Card, shown: Flags, chosen: Flags, author: str) 
             evidence="",
             reader=BY_HAND,
             at=max(corrected) + _JUST_AFTER if corrected else now,
-            expires_at=now + desk.config.timing.correction_minutes * MINUTE,
-            author=author,
+            expires_at=now + desk.note_seconds,
         )
-        store.statements.add(card.zone, [statement], note_id=None)
+        store.statements.add(card.zone, [statement], f"fix:{card.note_id}")
     reading = store.readings.of(note, desk.reader) if note else None
     reading_id = reading.id if reading else None
     store.fixes.add(
@@ -45,6 +44,15 @@ def fix_flags(desk: Desk, card: Card, shown: Flags, chosen: Flags, author: str) 
     audit.record(desk, "fixed", card.zone, author, detail=detail)
     decide(desk, card, author)
     return None
+
+
+def withdraw_outdated_fixes(desk: Desk, note: Note, rules: Reading) -> None:
+    """A fix outlives a typo's repair, but not an edit that says something new of its flag."""
+    if before := desk.store.readings.latest(note, RULES):
+        said = {(each.flag, each.value) for each in before.reading.findings}
+        for each in rules.findings:
+            if (each.flag, each.value) not in said:
+                desk.store.statements.withdraw_flag(f"fix:{note.id}", each.flag)
 
 
 def _time(statement: Statement) -> float:

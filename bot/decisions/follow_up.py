@@ -53,7 +53,7 @@ def _outcome(desk: Desk, action: Action, now: Imbalance) -> Outcome:
     ran = (action.ended_at or action.ends_at) - action.starts_at
     if ran < desk.config.timing.action_minutes * MINUTE / 2:
         return "unknown"
-    return "narrowed" if (now.requests - now.drivers) / action.gap <= _NARROWED else "no_better"
+    return "narrowed" if now.gap <= abs(action.gap) * _NARROWED else "no_better"
 
 
 def _report(desk: Desk, action: Action, now: Imbalance) -> None:
@@ -67,9 +67,11 @@ def _report(desk: Desk, action: Action, now: Imbalance) -> None:
         f"{action.zone}, after {action_text(plan, desk.config.economics.currency)}"
     )
     projected = wording.counts(now._replace(drivers=plan.drivers, requests=plan.requests))
+    swung = (now.requests - now.drivers) * action.gap < 0 and now.type != "balanced"
     text = (
         f"📊 *{what}*\nProjected: {projected}. Really: {wording.counts(now)}.\n"
-        f"{_VERDICTS[outcome]} It was {abs(action.gap):,.0f} and is {now.gap:,.0f}."
+        f"{_VERDICTS[outcome]} It was {abs(action.gap):,.0f} and is {now.gap:,.0f}"
+        f"{f', now a {now.type}' if swung else ''}."
     )
     desk.send(f"outcome:{action.id}", card.channel, blocks.notice(text), card.thread)
     busy = store.decisions.live_in(action.zone) or store.actions.in_force(action.zone)

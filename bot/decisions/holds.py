@@ -1,8 +1,8 @@
 """Emergency holds. Anyone can raise one; only a lead lifts it."""
 
-from agent.reading.findings import CITYWIDE, Reading, covers
-from bot.cards.blocks import escape
-from bot.cards.overview import place_name
+from agent.reading.findings import CITYWIDE, Danger, Reading, covers
+from bot.cards.blocks import Message, escape, notice, quoted
+from bot.cards.overview import names, place_name
 from bot.decisions import actions, audit
 from bot.decisions.deciding import decide, recheck
 from bot.decisions.showing import show
@@ -32,14 +32,33 @@ def place_hold(desk: Desk, zone: str, reason: str, author: str, note_id: str | N
 
 
 def hold_for(desk: Desk, note: Note, reading: Reading) -> None:
-    """Once a lead has lifted a note's hold, reading the same words again raises no other."""
     for danger in reading.dangers:
-        for zone in note.places.get(danger.place, ()):
-            earlier = desk.store.holds.raised(note.id, zone)
-            if not any(
-                hold.at >= note.edited_at or hold.reason == danger.evidence for hold in earlier
-            ):
-                place_hold(desk, zone, danger.evidence, note.author, note.id)
+        zones = [z for z in note.places.get(danger.place, ()) if _is_news(desk, note, danger, z)]
+        held = [z for z in zones if place_hold(desk, z, danger.evidence, note.author, note.id)]
+        # The note's reply will say so; but if that is an update, Slack notifies nobody.
+        if (
+            held
+            and danger.place not in note.picks
+            and any(map(desk.store.outbox.locate, note.replies))
+        ):
+            thread = desk.store.outbox.thread_of(note.channel, note.thread_ts)
+            desk.send(
+                f"hold:{new_id()}", note.channel, hold_notice(desk, held, danger.evidence), thread
+            )
+
+
+def hold_notice(desk: Desk, zones: list[str], reason: str, but_not: str | None = None) -> Message:
+    text = f"🛑 *Put on hold: {names(zones, 20)}*, {quoted(reason)} {desk.leads.mentions(but_not)}"
+    return notice(text.strip())
+
+
+def _is_news(desk: Desk, note: Note, danger: Danger, zone: str) -> bool:
+    """A lifted hold settles every note written before it, and its own words if they are edited."""
+    return not any(
+        (hold.lifted_at or 0) >= max(note.at, note.edited_at)
+        or (hold.note_id, hold.reason) == (note.id, danger.evidence)
+        for hold in desk.store.holds.since(zone, note.at)
+    )
 
 
 def lift(desk: Desk, hold: Hold, lead: str) -> str | None:
@@ -55,6 +74,12 @@ def lift(desk: Desk, hold: Hold, lead: str) -> str | None:
             show(desk, card)
     for card in newest.values():
         decide(desk, card, lead)
-    if hold.zone != CITYWIDE and store.holds.on(hold.zone):
+    if hold.zone == CITYWIDE:  # It has no card of its own to say so.
+        desk.send(
+            f"lifted:{hold.id}",
+            desk.settings.channels[0],
+            notice("🟢 The citywide hold is lifted."),
+        )
+    elif store.holds.on(hold.zone):
         return "Its own hold is lifted, but the whole city is still on hold."
     return None

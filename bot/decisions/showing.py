@@ -42,6 +42,12 @@ def with_zone_state(desk: Desk, view: CardView, card_id: str | None = None) -> C
         action = own if view.status == "approved" else action or own
     elif view.status not in ("info", "live"):
         action = None
+    hold = store.holds.on(view.zone)
+    if hold and view.at < hold.at:  # An older card stays as it ended.
+        hold = None
+    if hold and not action:
+        cut_short = store.actions.since(view.zone, hold.at - desk.note_seconds)[-1:]
+        action = next((each for each in cut_short if (each.ended_at or 0) >= hold.at), None)
     unread = store.notes.unread(view.zone, desk.notes_in_force_since, _UNREAD_COUNTED)
     others = [
         note
@@ -51,7 +57,7 @@ def with_zone_state(desk: Desk, view: CardView, card_id: str | None = None) -> C
     ]
     return replace(
         view,
-        hold=store.holds.on(view.zone) if view.status != "replaced" else None,
+        hold=hold,
         action=action,
         deliveries=tuple(store.deliveries.of(action.id)) if action else (),
         others_unread=len(others) if view.status in ("info", "live") else 0,
@@ -68,6 +74,9 @@ def _view(desk: Desk, card: Card) -> CardView | None:
     hold = store.holds.on(card.zone)
     # Of a held zone's cards, only the one that brought the news calls the leads.
     alarm = hold and hold.note_id == card.note_id and (note or hold.author == card.clicked_by)
+    if note and "summary" in note.replies.values():
+        alarm = False
+    said_nothing = not hold and _said_nothing(desk, note, card.zone)
     successor = store.cards.newest(card.zone, 0) if stored.status == "replaced" else None
     view = CardView(
         zone=card.zone,
@@ -78,9 +87,11 @@ def _view(desk: Desk, card: Card) -> CardView | None:
         stored=stored,
         note=note,
         not_read=not_read(desk, note, card.zone),
-        not_understood=bool(note) and not hold and _said_nothing(desk, note, card.zone),
+        not_understood=said_nothing,
         writer=desk.reader if stored.wants_explanation and desk.model else None,
-        ping=desk.leads.mentions(but_not=card.clicked_by) if severe or alarm else "",
+        ping=desk.leads.mentions(but_not=card.clicked_by)
+        if alarm or (severe and not said_nothing)
+        else "",
         successor=link_to(desk, successor.id) if successor and successor != card else None,
     )
     return with_zone_state(desk, view, card.id)

@@ -32,6 +32,7 @@ def deliver_next(desk: Desk, http: httpx.Client) -> bool:
             store.deliveries.update(delivery, state="dropped")
         elif problem is None:
             store.deliveries.update(delivery, state="sent", problem=None)
+            store.deliveries.drop_failed(delivery.zone)  # A Retry would now be out of order.
         elif delivery.state == "pending":
             log.warning("Webhook %s failed: %s.", delivery.id, problem)
             desk.metrics.webhook_failures.inc()

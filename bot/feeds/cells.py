@@ -27,7 +27,9 @@ def zone_name(cell: str) -> str:
     name = " ".join(cell.replace("\ufeff", "").split())
     if len(name) > MAX_ZONE_NAME:
         raise ValueError(f"the zone's name is over {MAX_ZONE_NAME} characters")
-    if not any(char.isalnum() for char in name) or not name.isprintable():
+    if not any(char.isalnum() for char in name) or re.search(
+        r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name
+    ):
         raise ValueError(f"the zone {shown(cell)} is not a name" if name else "the zone is empty")
     return name
 

@@ -10,6 +10,11 @@ from bot.feeds.records import read_records
 from storage.snapshots import SnapshotRow
 
 _PROBLEMS_KEPT = 50
+_TOTALS = {
+    case(name)
+    for name in ("total", "totals", "grand total")
+    for case in (str, str.title, str.upper)
+}
 _remember = lru_cache(maxsize=50_000)  # Files repeat the same few names, times and counts.
 
 
@@ -42,6 +47,8 @@ class Feed:
                 if isinstance(values, str):
                     raise ValueError(values)
                 z, at, d, r, wet, on, roads = tuple(values)
+                if z in _TOTALS:
+                    continue
                 dated = at.strip()
                 row = (
                     zone(z),

@@ -16,6 +16,7 @@ from bot.feeds.decoding import FeedError
 Record = tuple[int, Sequence[Any] | str]
 
 _SEPARATORS = ",;\t|"
+_ASIDES = ("```", "//")  # Code fences and comments. They are blanked, to keep line numbers.
 _HEADER_WITHIN = 50  # Lines.
 _JSON_START = re.compile(r"\s*(\{|\[\s*(\{|\]|$))")
 
@@ -27,16 +28,17 @@ class Records(NamedTuple):
 
 
 def read_records(stream: TextIO, mapping: Mapping[str, str]) -> Records:
-    head = list(islice(stream, _HEADER_WITHIN))
+    lines = ("\n" if line.startswith(_ASIDES) else line for line in stream)
+    head = list(islice(lines, _HEADER_WITHIN))
     first = next((line for line in head if line.strip()), None)
     if first is None:
         raise FeedError("There are no snapshots in it: it is empty.")
     if not _JSON_START.match(first):
-        return _csv(head, stream, mapping)
+        return _csv(head, lines, mapping)
     if sum(map(_is_object, head)) > 1:
-        return Records("line", ".", _json_lines(chain(head, stream), mapping))
+        return Records("line", ".", _json_lines(chain(head, lines), mapping))
     try:
-        document = json.loads("".join(head) + stream.read())
+        document = json.loads("".join(chain(head, lines)))
     except json.JSONDecodeError as error:
         if _is_object(first) and len(head) < _HEADER_WITHIN:
             return Records("line", ".", _json_lines(iter(head), mapping))
@@ -47,7 +49,7 @@ def read_records(stream: TextIO, mapping: Mapping[str, str]) -> Records:
     return Records("item", ".", ((n, _fields(item, mapping)) for n, item in items))
 
 
-def _csv(head: list[str], stream: TextIO, mapping: Mapping[str, str]) -> Records:
+def _csv(head: list[str], rest: Iterator[str], mapping: Mapping[str, str]) -> Records:
     closest = missing([()] * len(FIELDS))
     for index, line in enumerate(head):
         for separator in _SEPARATORS:
@@ -58,7 +60,7 @@ def _csv(head: list[str], stream: TextIO, mapping: Mapping[str, str]) -> Records
             closest = min(closest, missing(found), key=len)
             if not missing(found):
                 rows = _csv_rows(
-                    chain(head[index + 1 :], stream), separator, header, found, index + 1
+                    chain(head[index + 1 :], rest), separator, header, found, index + 1
                 )
                 return Records("line", "," if separator == ";" else ".", rows)
     raise FeedError(

@@ -39,7 +39,7 @@ def _people_replied(desk: Desk, message: dict[str, Any]) -> bool:
 
 
 def _open_threads(desk: Desk, channel: str, oldest: float) -> list[str]:
-    since = oldest - (desk.clock() - desk.notes_in_force_since)
+    since = oldest - desk.note_seconds
     places = map(desk.store.outbox.locate, desk.store.cards.recent_threads(since, _MOST_THREADS))
     return [place[1] for place in places if place and place[0] == channel]
 

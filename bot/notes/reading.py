@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable
 
 from agent.reading.findings import CITYWIDE, RULES, Reading, too_long
-from bot.config import MINUTE
 from bot.decisions.deciding import decide, live_among, recheck
 from bot.decisions.holds import hold_for
 from bot.decisions.showing import show
@@ -103,7 +102,7 @@ def give_up(desk: Desk, note_id: str) -> None:
 def _store_statements(desk: Desk, note: Note, reading: Reading, applied: bool) -> None:
     desk.store.statements.withdraw(note.id)
     rules = None if reading.reader == RULES else replies.rules_reading(desk, note)
-    life = {"expires_at": note.at + desk.config.timing.correction_minutes * MINUTE}
+    life = {"expires_at": note.at + desk.note_seconds}
     for zone in note.zones:
         said = reading.statements(zone, note.places, note.at, rules)
         desk.store.statements.add(zone, (s.model_copy(update=life) for s in said), note.id, applied)

@@ -2,9 +2,10 @@
 
 from agent.reading.findings import CITYWIDE, UNNAMED, Places, Reading, too_long
 from agent.reading.places import Mention, places_of
-from agent.reading.rules import is_pleasantry, read_by_rules
+from agent.reading.rules import is_small_talk, read_by_rules
 from bot.cards.overview import names
 from bot.decisions.deciding import live_among, recheck
+from bot.decisions.fixes import withdraw_outdated_fixes
 from bot.decisions.holds import hold_for
 from bot.decisions.leads import Person
 from bot.decisions.survey import imbalanced, survey_of
@@ -52,16 +53,23 @@ def _triage(desk: Desk, note: Note, refusal: str | None) -> None:
     elif note.channel not in desk.settings.channels:
         channels = ", ".join(f"<#{channel}>" for channel in desk.settings.channels)
         _close(desk, note, f"I read notes in {channels}. `/zone` works anywhere.")
-    elif verdict and (cards := store.cards.in_thread(thread)):
+    elif verdict and (cards := store.cards.in_thread(thread)) and not _alarms(desk, note):
         _close(desk, note, None)
         if answer := refusal or apply_verdict(desk, note, verdict, cards):
             tell(desk, Asker(note.author, note.channel, note.thread_ts), answer)
+    elif note.guest and verdict:
+        _close(desk, note, None)
     else:
         _take_news(desk, note, thread)
     if before:
         own = {card.id for card in store.cards.of_note(note.id)}
         others = [live for live in live_among(desk, before) if live.card_id not in own]
         recheck(desk, others, always=True)
+
+
+def _alarms(desk: Desk, note: Note) -> bool:
+    """ "reject shooting at the stadium" is an emergency first, whoever typed it."""
+    return not note.guest and bool(replies.rules_reading(desk, note).dangers)
 
 
 def _take_news(desk: Desk, note: Note, thread: str) -> None:
@@ -75,16 +83,20 @@ def _take_news(desk: Desk, note: Note, thread: str) -> None:
     named = any(not m.ambiguous and m.place != CITYWIDE for m in mentions)
     note.implicit = not (reports or named or note.mentions_bot)
     refusal = too_long(note.text)
+    expired = note.at <= desk.notes_in_force_since and not rules.dangers
     if refusal and not rules.dangers:
         _close(desk, note, f"⚠️ {refusal} Nothing was read; please post the news itself.")
-    elif note.at <= desk.notes_in_force_since and not rules.dangers:
+    elif expired and desk.store.cards.of_note(note.id):
+        desk.store.notes.file(note, "closed")  # An edit this late leaves its cards as they ended.
+    elif expired:
         late = f"This note about {names(note.zones) or 'a zone'} reached me too late to act on."
         _close(desk, note, None if note.implicit else f"{late} If it still holds, post it again.")
-    elif note.implicit and (not note.zones or is_pleasantry(text, finder.vocabulary)):
+    elif note.implicit and (not note.zones or is_small_talk(text, finder.vocabulary)):
         _close(desk, note, None)
     elif not (reports or note.places):
         _close(desk, note, _INTRODUCTION)
     else:
+        withdraw_outdated_fixes(desk, note, rules)
         desk.store.readings.keep(note, rules, desk.clock())
         _route(desk, note, refusal)
 

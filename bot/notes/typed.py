@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from bot.cards import blocks
-from bot.cards.modals import MAX_REASON
+from bot.cards.blocks import MAX_REASON
 from bot.decisions import approvals
 from bot.desk import Desk
 from storage.decisions import Card

@@ -33,7 +33,7 @@ def demo(
             err.print(problem)
     if port is None:
         port = settings.port if "port" in settings.model_fields_set else _USUAL_PORT
-    stop = stop_signal()
+    wait_for_stop = stop_signal()
     with running_demo(settings, config, rows, port) as url:
         print(f"The zonebot sandbox is at {url} (Ctrl-C stops it).", flush=True)
-        stop.wait()
+        wait_for_stop()

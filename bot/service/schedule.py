@@ -10,12 +10,13 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from agent.errors import ZonebotError
+from bot.decisions.timers import keep_time
 from bot.desk import Desk
 from bot.notes.catch_up import catch_up
 from bot.slack.client import explain_failure
 from bot.watch.board import refresh_homes, scheduled_handover
 from bot.watch.feed_watch import watch_feed
-from bot.watch.poll import keep_time, poll
+from bot.watch.poll import poll
 
 log = logging.getLogger(__name__)
 

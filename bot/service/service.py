@@ -1,9 +1,11 @@
 """`zonebot run`: the bot with its threads, its socket and its port, until it is told to stop."""
 
+import faulthandler
 import logging
 import signal
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 # Hosts allow 30 s between SIGTERM and SIGKILL. Whatever is unfinished resumes at the next start.
 _DRAIN_SECONDS = {"notes": 4, "model": 4, "webhook": 4}
 _DRAIN_OUTBOX_SECONDS = 2
+_CLOSE_SECONDS = 1
+_EXIT_SECONDS = 27
 
 
 class Service:
@@ -84,7 +88,7 @@ class Service:
             self.bot.app, app_token, web_client=slack_client(self._settings, patient=True)
         )
         self._socket.client.message_listeners.append(self._on_frame)
-        stack.callback(self._socket.close)
+        stack.callback(_close_socket, self._socket)
         try:
             self._socket.connect()  # type: ignore[no-untyped-call]
         except SlackApiError as error:
@@ -128,9 +132,22 @@ def _only_process(settings: Settings) -> Any:
         raise ZonebotError(f"Cannot write beside {settings.db}: {error.strerror}.") from None
 
 
-def stop_signal() -> threading.Event:
-    """Set by SIGTERM or Ctrl-C."""
-    stop = threading.Event()
+def _close_socket(socket: SocketModeHandler) -> None:
+    """The SDK's close waits on a lock that its receiving thread can keep winning."""
+    closing = threading.Thread(target=socket.close, daemon=True)
+    closing.start()
+    closing.join(_CLOSE_SECONDS)
+
+
+def stop_signal() -> Callable[[], None]:
+    """Returns a function that waits for SIGTERM or Ctrl-C, and then bounds the time to exit."""
+    received: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+        signal.signal(number, lambda number, frame: received.append(number))
+
+    def wait() -> None:
+        while not received:  # A signal that lands on another thread does not interrupt a wait.
+            time.sleep(0.1)
+        faulthandler.dump_traceback_later(_EXIT_SECONDS, exit=True)
+
+    return wait

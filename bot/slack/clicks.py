@@ -10,13 +10,13 @@ from slack_sdk.webhook import WebhookClient
 from bot.cards import blocks, modals
 from bot.cards.blocks import Block, Click
 from bot.decisions import actions, approvals, holds
-from bot.decisions.deciding import decide
+from bot.decisions.deciding import decide, evaluate
 from bot.decisions.fixes import fix_flags
 from bot.decisions.leads import Person
 from bot.desk import Desk, Priority
 from bot.notes.intake import is_guest
+from bot.notes.picker import pick_zone
 from bot.notes.reading import read_on_request
-from bot.notes.replies import pick_zone
 from bot.slack.commands import shared_answer
 from bot.slack.failures import apology
 from bot.slack.private import Asker, respond, tell
@@ -146,7 +146,8 @@ def _ask_flags(r: _Request) -> str | Block:
         return "This card has no numbers to recalculate."
     if stored.status == "replaced":
         return approvals.why_dead(r.desk, stored)
-    return modals.fix_modal(card.id, card.zone, stored.decision.flags)
+    now = evaluate(r.desk, card.zone).decision or stored.decision
+    return modals.fix_modal(card.id, card.zone, now.flags)
 
 
 def _check_again(r: _Request) -> str | None:

@@ -1,5 +1,6 @@
 """`/zone`. Every answer is private, comes back with the ack, and needs no model."""
 
+import json
 import re
 from collections.abc import Callable
 
@@ -29,7 +30,7 @@ USAGE = {
     "handover": "post the open work and this shift's decisions",
     "help": "this list",
 }
-_MAX_REASON = 300
+_AND = re.compile(r"\s*(,|,?\s*(and|&|\+))\s*(the |all )?", re.IGNORECASE)
 _MAX_SHARED = 1900
 
 
@@ -58,8 +59,8 @@ def run_command(desk: Desk, person: Person, typed: str) -> Message:
 
 
 def shared_answer(desk: Desk, text: str) -> Message:
-    """Without its buttons: nothing would keep this copy up to date."""
-    answer = _look_up(desk, text)
+    """Without buttons, since nothing keeps this copy up to date, and without pinging anyone."""
+    answer: Message = json.loads(re.sub(r" by <@\w+>", "", json.dumps(_look_up(desk, text))))
     return answer | {"blocks": [each for each in answer["blocks"] if each["type"] != "actions"]}
 
 
@@ -81,21 +82,28 @@ def _look_up(desk: Desk, text: str) -> Message:
 def _zones_at_start(desk: Desk, text: str) -> tuple[list[str], str]:
     if not text:
         raise _Unclear("Name a zone too; `/zone help` shows how.")
-    first = next(iter(desk.finder.find(text)), None)
+    mentions = desk.finder.find(text)
+    first = next(iter(mentions), None)
     if first is None or text[: first.start].lower().strip() not in ("", "the", "all", "all of"):
         nearest = names(desk.finder.nearest(re.split(r" (?:what if|history)", text)[0]))
         hint = f"The nearest are {nearest}." if nearest else "No snapshots have arrived yet."
         raise _Unclear(f"I know no zone called {quoted(text, 60)}. {hint}")
-    if first.ambiguous:
-        raise _Unclear(f"That could be {names(first.zones, 10)}. Name one, or put `all` before it.")
-    return list(first.zones), text[first.end :].strip(" :,")
+    zones: list[str] = []
+    end = first.start
+    for each in mentions:
+        if zones and not _AND.fullmatch(text[end : each.start]):
+            break
+        if each.ambiguous:
+            raise _Unclear(f"That could be {names(each.zones, 10)}. Name one, or put `all` first.")
+        zones, end = [*zones, *each.zones], each.end
+    return list(dict.fromkeys(zones)), text[end:].strip(" :,")
 
 
 def _hold(desk: Desk, user: str, text: str) -> str:
     zones, reason = _zones_at_start(desk, text)
     if not reason:
         raise _Unclear("Nothing is on hold yet: add a reason, as in `/zone hold stadium gas leak`.")
-    reason = blocks.clip(reason, _MAX_REASON)
+    reason = blocks.clip(reason, blocks.MAX_REASON)
     held = [zone for zone in zones if holds.place_hold(desk, zone, reason, user)]
     if not held:
         return f"Already on hold: {names(zones)}."
@@ -103,8 +111,7 @@ def _hold(desk: Desk, user: str, text: str) -> str:
     if len(held) == 1 and held != [CITYWIDE]:
         open_card(desk, held[0], channel, None, user)
     else:
-        news = f"🛑 *On hold: {names(held, 20)}*, {quoted(reason)} {desk.leads.mentions(user)}"
-        desk.send(f"hold:{new_id()}", channel, blocks.notice(news.strip()))
+        desk.send(f"hold:{new_id()}", channel, holds.hold_notice(desk, held, reason, user))
     return f"On hold: {names(held)}. Only a lead can lift it."
 
 
@@ -131,7 +138,7 @@ def _snooze(desk: Desk, user: str, text: str) -> str:
         )
     seconds, reason = parsed
     for zone in zones:
-        snoozes.snooze(desk, zone, seconds, blocks.clip(reason, _MAX_REASON), user)
+        snoozes.snooze(desk, zone, seconds, blocks.clip(reason, blocks.MAX_REASON), user)
     until = desk.config.clock_time(desk.clock() + seconds)
     return f"Snoozed until {until}: {names(zones)}. I will still speak if it gets much worse."
 

@@ -32,6 +32,9 @@ _PASSING = (
     "request_timeout",
     "unknown_error",
 )
+# An invitation or a new token mends these, so the message waits for as long as a note counts.
+_MENDABLE = ("not_in_channel", "invalid_auth", "token_revoked", "token_expired")
+_MENDING_SECONDS = 120
 _LONGEST_PAUSE = 30
 _ASIDE_ATTEMPTS = 5
 _CLOCK_SKEW = 600
@@ -143,6 +146,13 @@ class Sender:
         elif code in _BAD_BLOCKS and not message.plain:
             log.error("Slack refused a message's blocks (%s); sending it as plain text.", code)
             self._outbox.update(message, plain=True, unclear=False)
+        elif (
+            code in _MENDABLE
+            and message.method in (POST, UPDATE)
+            and message.queued_at > self._desk.notes_in_force_since
+        ):
+            log.error("%s is kept for later. %s.", message.method, explain_failure(error))
+            self._outbox.update(message, due_at=self._desk.clock() + _MENDING_SECONDS, problem=code)
         elif code == "already_reacted":
             self._outbox.forget(message.key)
         else:

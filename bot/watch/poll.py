@@ -1,10 +1,11 @@
 """One look at every zone. An imbalance is an episode: it opens high and closes low."""
 
 from agent.imbalance import Imbalance
-from bot.decisions import approvals
+from agent.reading.findings import covers
 from bot.decisions.deciding import recheck
-from bot.decisions.follow_up import report_outcomes, report_recovery
+from bot.decisions.follow_up import report_recovery
 from bot.decisions.survey import imbalanced, survey
+from bot.decisions.timers import keep_time
 from bot.desk import Desk, Priority
 from bot.notes.reading import wake_kept
 from bot.watch import snoozes
@@ -21,13 +22,6 @@ def poll(desk: Desk) -> None:
             zones = survey(desk)
         recheck(desk, desk.store.decisions.live())
         announce(desk, zones, _track_episodes(desk, zones))
-
-
-def keep_time(desk: Desk) -> None:
-    """What falls due by the clock. It runs every second, whether or not polls are on."""
-    with desk.work(Priority.NOTE):
-        approvals.settle_overdue(desk)
-        report_outcomes(desk)
 
 
 def _track_episodes(desk: Desk, zones: dict[str, Imbalance]) -> list[Episode]:
@@ -52,12 +46,14 @@ def _track_episodes(desk: Desk, zones: dict[str, Imbalance]) -> list[Episode]:
         if state and ending == "recovered":
             report_recovery(desk, episode.zone, episode.opened_at, state)
 
+    held = {hold.zone for hold in store.holds.in_force()}
     tipped = {
         zone: Episode(new_id(), zone, state.type, now, None, 0)
         for zone, state in imbalanced(zones).items()
         if zone not in episodes
         and zone not in snoozed
         and state.exceeds(limits.open_ratio, limits.open_gap)
+        and not covers(held, zone)
     }
     store.episodes.add(*tipped.values())
     episodes |= tipped

@@ -55,8 +55,16 @@ def test_ollama_means_the_recommended_model_kept_loaded(model_server):
         (NOTE, "airport"),
         ("Is it raining at the airport?", "raining"),
         ("Gridlock at the airport", "Gridlock"),
+        ("Drain cover loose at the airport", "rain"),
     ],
-    ids=["not in the note", "empty", "only the zone", "from a question", "on another topic"],
+    ids=[
+        "not in the note",
+        "empty",
+        "only the zone",
+        "from a question",
+        "on another topic",
+        "half a word",
+    ],
 )
 def test_a_value_counts_only_with_evidence(model_server, text, quote):
     model_server.report = report({"quote": quote, "weather": "rain"})

@@ -172,3 +172,44 @@ def test_a_redirect_names_a_neighbour_that_really_has_spare_drivers(shift):
     shift.snapshot("Airport", 20, 8)
 
     assert words(shift.zone("stadium")).startswith("Stadium Area: redirect riders to Airport")
+
+
+def test_a_refused_end_can_never_arrive_after_the_next_start(shift, card):
+    shift.click(card, "Approve")
+    shift.slack.receiver_status = 400
+    shift.click(card, "End now")
+    shift.slack.receiver_status = 200
+
+    shift.click(shift.card("stadium is gridlocked"), "Approve")
+
+    assert heard(shift) == ["started", "ended", "started"]
+
+
+def test_surge_is_not_extended_into_a_surplus(shift, card):
+    shift.click(card, "Approve")
+    shift.snapshot(STADIUM, 40, 5)
+
+    shift.click(card, "Extend")
+
+    assert "now in surplus" in shift.told(LEAD)
+    assert heard(shift) == ["started"]
+
+
+def test_an_overshoot_is_not_reported_as_success(shift, card):
+    shift.click(card, "Approve")
+    shift.wait(15)
+    shift.snapshot(STADIUM, 40, 5)
+    shift.wait(0)
+
+    assert "no better. It was 10 and is 35, now a surplus" in words(
+        shift.replies(card["thread_ts"])
+    )
+
+
+def test_with_no_webhook_the_approver_is_told_when_to_end_it(shift, card):
+    shift.restart(webhook_url=None)
+    shift.click(card, "Approve")
+
+    shift.wait(15)
+
+    assert f"*End it by hand*, <@{LEAD}>" in words(shift.replies(card["thread_ts"])[-1])

@@ -243,7 +243,7 @@ def test_fix_flags_recalculates_in_place_and_is_stored_beside_the_reading(shift,
     shift.fix(card, traffic_level="heavy")
 
     assert words(card).startswith("Stadium Area: redirect riders")
-    assert f"*Traffic: none → heavy* set by hand by <@{OPERATOR}>" in words(card)
+    assert "*Traffic: none → heavy* set by hand" in words(card)
     [fix] = shift.store.fixes.all()
     assert shift.store.readings[fix.reading_id].text == "game is on at the stadium"
 
@@ -260,3 +260,23 @@ def test_fixing_a_misreading_does_not_move_demand_as_if_it_had_been_true(shift):
 def test_the_card_says_how_sure_the_pick_is(shift):
     assert "holds however the note is read" in words(shift.card("raining downtown"))
     assert "the pick would be surge pricing" in words(shift.card("stadium is gridlocked"))
+
+
+def test_a_fix_outlives_a_typos_repair_but_not_an_edit_that_says_something_new(shift):
+    card = shift.card("stadium trafic is light")
+    shift.fix(card, traffic_level="moderate")
+
+    shift.edit(card["thread_ts"], "stadium traffic is light")
+    assert "Traffic: none → moderate" in words(card)
+
+    shift.edit(card["thread_ts"], "stadium is gridlocked")
+    assert "Traffic: none → heavy" in words(card)
+
+
+def test_an_edit_after_the_note_has_expired_leaves_its_card_as_it_ended(shift, card):
+    shift.click(card, "Approve")
+    shift.wait(120)
+
+    shift.edit(card["thread_ts"], "the game is on at the stadium")
+
+    assert "Approved by" in words(card)

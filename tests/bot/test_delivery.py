@@ -91,14 +91,14 @@ def test_refused_blocks_fall_back_to_plain_text(shift):
 
 
 def test_a_permanent_failure_is_logged_with_its_remedy_and_blocks_nothing(shift, caplog):
-    shift.slack.faults[POST].append("not_in_channel")
+    shift.slack.faults[POST].append("is_archived")
     queue(shift, "a", "lost")
     queue(shift, "b", "next")
 
     shift.settle()
 
     assert posted(shift) == ["next"]
-    assert "/invite @zonebot" in caplog.text
+    assert "unarchive the channel" in caplog.text
 
 
 def test_catching_up_answers_missed_notes_and_replies_once_each(shift):
@@ -201,3 +201,13 @@ def test_pruning_removes_old_snapshots_and_traces_but_never_the_audit_record(shi
     for statement in ("DELETE FROM audit", "UPDATE audit SET actor = 'me'"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             db.write(statement)
+
+
+def test_a_card_waits_for_the_bot_to_be_invited(shift, caplog):
+    shift.slack.faults[POST].append("not_in_channel")
+    ts = shift.say("raining at the stadium")
+    assert "/invite @zonebot" in caplog.text
+
+    shift.wait(3)
+
+    assert len(shift.replies(ts)) == 1

@@ -34,6 +34,8 @@ def parse(content, now=NOW, **config):
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", ", ")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\n\n,,,\n", ",,\n")),
         "Zone report, Friday\n\n" + CLEAN,
+        CLEAN + "Total,,1200,14,,,\n",
+        f"```json\n// Friday\n{json.dumps([OBJECT], indent=2)}\n```\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace("1200", "1\u202f200"),

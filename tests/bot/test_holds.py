@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from bot.sandbox.workspace import LEAD, LEADS_GROUP, OPERATOR
+from bot.sandbox.workspace import GUEST, LEAD, LEADS_GROUP, OPERATOR
 from tests.support.shift import STADIUM
 from tests.support.slack import controls, words
 
@@ -98,10 +98,70 @@ def test_nobody_is_redirected_into_a_held_zone(shift):
 
 def test_a_citywide_hold_covers_every_zone_until_it_is_released(shift):
     summary = shift.replies(shift.say("Earthquake, whole city"))[0]
-    assert "The whole city: on hold" in words(summary)
+    assert "The whole city: put on hold" in words(summary)
     assert "on hold" in words(shift.zone("downtown"))
     assert "release citywide" in words(shift.zone("release downtown", LEAD))
 
     shift.zone("release citywide", LEAD)
 
     assert "on hold" not in words(shift.zone("downtown")).lower()
+
+
+@pytest.mark.parametrize("ending", ["follow the evacuation procedure", "same gate as yesterday"])
+def test_a_harmless_word_in_another_clause_does_not_cancel_an_emergency(shift, ending):
+    shift.say(f"Shooting at the stadium, {ending}")
+
+    assert shift.store.holds.on(STADIUM)
+
+
+@pytest.mark.parametrize("how", ["typed by an operator", "in the dialog"])
+def test_danger_given_as_the_reason_to_reject_is_a_hold(shift, how):
+    card = shift.card("game is on at the stadium")
+
+    if how == "in the dialog":
+        shift.reject(card, "active shooter")
+    else:
+        shift.say("reject active shooter", thread=card["thread_ts"])
+
+    assert shift.store.holds.on(STADIUM)
+
+
+def test_a_guest_cannot_be_heard_by_starting_with_reject(shift):
+    assert shift.replies(shift.say("reject shooting at the stadium", GUEST)) == []
+    assert shift.store.holds.in_force() == []
+
+
+def test_the_hold_card_says_when_a_surge_must_be_ended_by_hand(shift):
+    shift.restart(webhook_url=None)
+    shift.click(shift.card("game is on at the stadium"), "Approve")
+
+    assert "end it by hand" in words(shift.card("shots fired at the stadium"))
+
+
+def test_a_hold_raised_by_an_edit_is_a_new_message_since_an_update_notifies_nobody(shift):
+    ts = shift.say("busy at the stadium")
+
+    shift.edit(ts, "shooting at the stadium")
+
+    card, alarm = shift.replies(ts)
+    assert "on hold" in words(card)
+    assert LEADS in alarm["text"]
+
+
+def test_a_lifted_hold_does_not_come_back_when_an_older_note_is_read(shift):
+    shift.say("Old Town is being evacuated")
+    shift.say("explosion in Old Town")
+    shift.zone("release old town", LEAD)
+
+    shift.snapshot("Old Town", 4, 20)
+    shift.poll()
+
+    assert shift.store.holds.in_force() == []
+
+
+def test_one_command_holds_several_zones(shift):
+    shift.zone("hold stadium and downtown gas leak near the airport")
+
+    assert {(hold.zone, hold.reason) for hold in shift.store.holds.in_force()} == {
+        (zone, "gas leak near the airport") for zone in (STADIUM, "Downtown")
+    }

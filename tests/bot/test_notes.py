@@ -275,3 +275,10 @@ def test_a_fault_in_one_note_is_reported_and_does_not_block_the_next(shift, monk
 
     assert "log reference" in words(broken)
     assert "Approve" in controls(shift.card("raining downtown"))
+
+
+def test_the_picker_holds_every_zone_of_a_large_city(shift):
+    for index in range(60):
+        shift.snapshot(f"Washington Heights North {index}", 5, 5)
+
+    assert len(controls(shift.card("just started pouring here"))["Pick a zone…"]["options"]) == 73

@@ -5,7 +5,7 @@ from agent.model.calls import Model
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
 from tests.support.models import STADIUM_REPORT, ScriptedModel, report
 from tests.support.shift import STADIUM_NOTE
-from tests.support.slack import controls, words
+from tests.support.slack import action, controls, words
 
 RAIN = report({"quote": "raining", "weather": "rain"})
 
@@ -195,3 +195,28 @@ def test_an_emergency_does_not_wait_for_the_model(shift):
     card = shift.card("shots fired at the stadium", without=["model"])
 
     assert words(card).startswith("Stadium Area: on hold")
+
+
+def test_a_proposal_cannot_be_approved_while_its_edited_note_waits_for_the_model(shift):
+    use(shift, RAIN)
+    card = shift.card("raining at the stadium")
+    shift.workspace.edit(card["thread_ts"], "stadium game is cancelled")
+    shift.settle(without=["model"])
+
+    shift.workspace.click(LEAD, card["ts"], action(card, "Approve"))
+    shift.settle()
+
+    assert "is being read" in shift.told(LEAD)
+    assert shift.store.actions.all() == []
+
+
+def test_talk_in_a_thread_leaves_the_proposal_alone_when_the_model_is_down(shift):
+    llm = use(shift, RAIN, httpx.ConnectError("down"))
+    card = shift.card("raining at the stadium")
+
+    shift.say("don't approve yet", LEAD, card["thread_ts"])
+    assert len(llm.prompts) == 2
+    shift.say("let me ring the venue", LEAD, card["thread_ts"])
+
+    assert "Approve" in controls(card)
+    assert "Retry" in controls(shift.replies(card["thread_ts"])[-1])

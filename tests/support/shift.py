@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from slack_bolt import BoltRequest
 
 from bot.config import Config, load_config
+from bot.decisions.timers import keep_time
 from bot.evaluation.sets import ZONES
 from bot.notes.catch_up import catch_up
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
@@ -13,7 +14,7 @@ from bot.service.bot import Bot
 from bot.settings import settings_from
 from bot.slack.client import slack_client
 from bot.watch.feed_watch import watch_feed
-from bot.watch.poll import keep_time, poll
+from bot.watch.poll import poll
 from tests.support.slack import FaultySlack, action, words
 
 FRIDAY_NIGHT = datetime(2026, 3, 6, 21, 0, tzinfo=UTC).timestamp()
