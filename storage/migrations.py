@@ -44,7 +44,7 @@ def m002_notes(db: Database) -> None:
             zone TEXT NOT NULL, at REAL NOT NULL, note_id TEXT NOT NULL, unread INTEGER NOT NULL,
             PRIMARY KEY (note_id, zone)) WITHOUT ROWID;
         CREATE INDEX note_zones_by_zone ON note_zones (zone, at);
-        CREATE INDEX note_zones_unread ON note_zones (zone, at) WHERE unread;
+        CREATE INDEX note_zones_unread ON note_zones (at, zone) WHERE unread;
         CREATE TABLE readings (
             id TEXT PRIMARY KEY, note_id TEXT NOT NULL, text TEXT NOT NULL, reader TEXT NOT NULL,
             reading TEXT NOT NULL, at REAL NOT NULL);
@@ -52,7 +52,7 @@ def m002_notes(db: Database) -> None:
         CREATE TABLE statements (
             zone TEXT NOT NULL, flag TEXT NOT NULL, at REAL NOT NULL, expires_at REAL NOT NULL,
             applied INTEGER NOT NULL, note_id TEXT, statement TEXT NOT NULL);
-        CREATE INDEX statements_by_zone ON statements (zone, applied, flag, at);
+        CREATE INDEX statements_by_zone ON statements (zone, applied, flag, expires_at);
         CREATE INDEX statements_by_note ON statements (note_id);
         CREATE INDEX statements_by_expiry ON statements (expires_at);
         CREATE TABLE fixes (

@@ -28,9 +28,9 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 DOCS = "\n".join(page.read_text("utf-8") for page in PAGES)
 HISTORY = {"channels:history", "groups:history"}
 SCOPES_OF = {
-    "api_call": set(),  # blocks.validate
     "apps_connections_open": set(),
     "auth_test": set(),
+    "blocks_validate": set(),
     "chat_postEphemeral": {"chat:write"},
     "chat_postMessage": {"chat:write"},
     "chat_update": {"chat:write"},
@@ -49,7 +49,7 @@ SCOPES_OF = {
 
 def test_the_manifest_asks_for_exactly_the_scopes_and_events_that_the_code_uses():
     source = "\n".join(path.read_text("utf-8") for path in (ROOT / "bot").rglob("*.py"))
-    families = "api|apps|auth|chat|conversations|reactions|usergroups|users|views|files"
+    families = "api|apps|auth|blocks|chat|conversations|reactions|usergroups|users|views|files"
     methods = set(re.findall(rf"\.((?:{families})_\w+)\(", source))
     needed = set().union(*(SCOPES_OF[use] for use in (*methods, *EVENTS, COMMAND)))
     events = MANIFEST["settings"]["event_subscriptions"]["bot_events"]

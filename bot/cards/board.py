@@ -9,9 +9,9 @@ from agent.decision import Decision
 from agent.policy.responses import Policy
 from bot.cards import blocks, overview
 from bot.cards.blocks import Block, Click, Message, escape, quoted
+from bot.cards.buttons import action_buttons, proposal_buttons
 from bot.cards.grounds import action_text
 from bot.cards.overview import ZoneLine
-from bot.cards.zone import action_buttons, proposal_buttons
 from bot.config import Config
 from storage.actions import Action, Hold
 from storage.decisions import StoredDecision

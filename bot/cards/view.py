@@ -8,6 +8,8 @@ from storage.actions import Action, Delivery, Hold
 from storage.decisions import StoredDecision
 from storage.notes import Note
 
+_TRIES_BEFORE_ALARM = 3
+
 
 @dataclass(frozen=True)
 class CardView:
@@ -35,3 +37,18 @@ class CardView:
     @property
     def in_force(self) -> Action | None:
         return self.action if self.action and self.action.ended_at is None else None
+
+    @property
+    def card_id(self) -> str | None:
+        return self.stored.card_id if self.stored else None
+
+    @property
+    def unsent_call(self) -> Delivery | None:
+        return next((each for each in self.deliveries if each.state in ("pending", "failed")), None)
+
+    @property
+    def failed_call(self) -> Delivery | None:
+        call = self.unsent_call
+        if call and (call.state == "failed" or call.attempts >= _TRIES_BEFORE_ALARM):
+            return call
+        return None

@@ -4,14 +4,13 @@ from agent import wording
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
 from bot.cards import blocks
-from bot.cards.blocks import Block, Click, Message, button, escape, person, quoted
+from bot.cards.blocks import Message, escape, person, quoted
+from bot.cards.buttons import card_buttons
 from bot.cards.grounds import action_text, age, grounds
 from bot.cards.view import CardView
 from bot.config import Config
-from storage.actions import Action, Delivery
 
 _DEAD = {"expired": "Expired", "replaced": "Replaced", "rejected": "Rejected"}
-_TRIES_BEFORE_ALARM = 3
 
 
 def zone_card(view: CardView, config: Config, label: str = "") -> Message:
@@ -23,7 +22,7 @@ def zone_card(view: CardView, config: Config, label: str = "") -> Message:
         parts += grounds(view, view.decision, config)
     if standing := [*_proposal_line(view, config), *_action_lines(view, config)]:
         parts.append(blocks.section("\n".join(standing)))
-    parts += blocks.actions(_buttons(view))
+    parts += blocks.actions(card_buttons(view))
     return blocks.message(f"{escape(title)} {view.ping}".strip(), parts)
 
 
@@ -41,7 +40,7 @@ def _headline(view: CardView, config: Config) -> tuple[str, str]:
     if unread:
         return "note not read", f"{unread} The numbers below are uncorrected by it."
     row = decision.pick
-    if view.status == "approved" and view.action and view.action.card_id == _card_id(view):
+    if view.status == "approved" and view.action and view.action.card_id == view.card_id:
         row = decision.row(view.action.plan.policy) or row
     if row.policy == "do_nothing":
         balanced = decision.imbalance.type == "balanced"
@@ -97,7 +96,7 @@ def _action_lines(view: CardView, config: Config) -> list[str]:
     if action is None:
         return []
     what = escape(wording.capital(action_text(action.plan, config.economics.currency)))
-    delivery = _delivery(view.deliveries)
+    delivery = _delivery(view)
     if action.ended_at is None:
         until = config.clock_time(action.ends_at)
         return [f"*{what}*, in force until {until}: {delivery or '✍️ *enter this by hand*'}."]
@@ -107,84 +106,13 @@ def _action_lines(view: CardView, config: Config) -> list[str]:
         return [f"{ended}: ✍️ *end it by hand*."]
     if view.deliveries[0].state != "sent":
         return [f"{ended}. The receiver never confirmed its start."]
-    return [f"{ended}." if _unsent(view.deliveries) is None else f"{ended}: {delivery}."]
+    return [f"{ended}." if view.unsent_call is None else f"{ended}: {delivery}."]
 
 
-def _unsent(deliveries: tuple[Delivery, ...]) -> Delivery | None:
-    return next((each for each in deliveries if each.state in ("pending", "failed")), None)
-
-
-def _failed(deliveries: tuple[Delivery, ...]) -> Delivery | None:
-    call = _unsent(deliveries)
-    return (
-        call if call and (call.state == "failed" or call.attempts >= _TRIES_BEFORE_ALARM) else None
-    )
-
-
-def _delivery(deliveries: tuple[Delivery, ...]) -> str:
-    if failed := _failed(deliveries):
+def _delivery(view: CardView) -> str:
+    if failed := view.failed_call:
         trying = "; still trying" if failed.state == "pending" else ""
         return f"❌ *failed* ({failed.problem}{trying})"
-    if _unsent(deliveries):
+    if view.unsent_call:
         return "sending…"
-    return "*applied*" if deliveries else ""
-
-
-def action_buttons(action: Action) -> list[Block]:
-    # The end time in the value makes two leads' clicks on Extend one extension.
-    return [
-        button("Extend", Click.EXTEND, f"{action.id} {action.ends_at:.0f}"),
-        button("End now", Click.END_NOW, action.id, "danger"),
-    ]
-
-
-def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
-    elements = [
-        button("Approve", Click.APPROVE, proposal_id, "primary"),
-        button("Reject", Click.REJECT, proposal_id),
-    ]
-    others = [
-        (wording.capital(action_text(row, decision.currency)), f"{proposal_id} {row.policy}")
-        for row in decision.table
-        if not row.not_allowed and row.policy not in (decision.pick.policy, "do_nothing")
-    ]
-    if others:
-        confirm = {
-            "title": blocks.plain("Approve this policy?"),
-            "text": blocks.plain("It starts now, in place of the recommended one."),
-            "confirm": blocks.plain("Approve"),
-            "deny": blocks.plain("Cancel"),
-        }
-        menu = blocks.menu("Approve another…", Click.APPROVE_OTHER, others)
-        elements.append(menu | {"confirm": confirm})
-    return elements
-
-
-def _buttons(view: CardView) -> list[Block]:
-    elements: list[Block] = []
-    decision, card_id = view.decision, _card_id(view)
-    if view.status == "replaced":
-        return []
-    if view.stored and view.status == "live" and decision:
-        elements += proposal_buttons(view.stored.id, decision)
-    if view.in_force:
-        elements += action_buttons(view.in_force)
-    if view.action and _failed(view.deliveries):
-        elements.append(button("Retry", Click.RETRY_WEBHOOK, view.action.id))
-    if view.hold:
-        elements.append(button("Lift hold", Click.LIFT_HOLD, view.hold.id))
-    if view.note and view.not_read:
-        elements.append(button("Retry", Click.RETRY_READING, view.note.id, "primary"))
-    if view.note and decision and decision.preview and view.note.state == "kept":
-        style = "primary" if decision.preview.tips_to else None
-        elements.append(button("Run the full check", Click.FULL_CHECK, view.note.id, style))
-    if card_id and not view.hold:
-        if view.status in ("expired", "rejected") or decision is None:
-            elements.append(button("Check again", Click.CHECK_AGAIN, card_id))
-        if decision:
-            elements.append(button("Fix flags", Click.FIX_FLAGS, card_id))
-    return elements
-
-
-def _card_id(view: CardView) -> str | None:
-    return view.stored.card_id if view.stored else None
+    return "*applied*" if view.deliveries else ""

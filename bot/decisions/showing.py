@@ -70,13 +70,9 @@ def _view(desk: Desk, card: Card) -> CardView | None:
     if stored is None:
         return None
     note, decision = store.notes.get(card.note_id), stored.decision
+    said_nothing = not store.holds.on(card.zone) and _said_nothing(desk, note, card.zone)
     severe = stored.status == "live" and decision and decision.imbalance.severity == "severe"
-    hold = store.holds.on(card.zone)
-    # Of a held zone's cards, only the one that brought the news calls the leads.
-    alarm = hold and hold.note_id == card.note_id and (note or hold.author == card.clicked_by)
-    if note and "summary" in note.replies.values():
-        alarm = False
-    said_nothing = not hold and _said_nothing(desk, note, card.zone)
+    calls_leads = (severe and not said_nothing) or _raised_the_hold(desk, card, note)
     successor = store.cards.newest(card.zone, 0) if stored.status == "replaced" else None
     view = CardView(
         zone=card.zone,
@@ -89,12 +85,18 @@ def _view(desk: Desk, card: Card) -> CardView | None:
         not_read=not_read(desk, note, card.zone),
         not_understood=said_nothing,
         writer=desk.reader if stored.wants_explanation and desk.model else None,
-        ping=desk.leads.mentions(but_not=card.clicked_by)
-        if alarm or (severe and not said_nothing)
-        else "",
+        ping=desk.leads.mentions(but_not=card.clicked_by) if calls_leads else "",
         successor=link_to(desk, successor.id) if successor and successor != card else None,
     )
     return with_zone_state(desk, view, card.id)
+
+
+def _raised_the_hold(desk: Desk, card: Card, note: Note | None) -> bool:
+    """Of a held zone's messages, only the one that brought the news calls the leads."""
+    hold = desk.store.holds.on(card.zone)
+    if hold is None or hold.note_id != card.note_id:
+        return False
+    return "summary" not in note.replies.values() if note else hold.author == card.clicked_by
 
 
 def _said_nothing(desk: Desk, note: Note | None, zone: str) -> bool:

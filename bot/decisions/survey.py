@@ -22,6 +22,13 @@ def standing(desk: Desk, zone: str) -> Imbalance | None:
     return _assess(desk, snapshot, desk.store.statements.in_force(zone, desk.clock(), snapshot.at))
 
 
+def imbalanced_as_observed(desk: Desk, zone: str) -> bool:
+    snapshot = desk.store.snapshots.latest(zone)
+    if snapshot is None or not usable(desk, snapshot):
+        return False
+    return _assess(desk, snapshot, []).type != "balanced"
+
+
 def survey(desk: Desk) -> dict[str, Imbalance]:
     """Every zone with a usable snapshot, worst first."""
     said = desk.store.statements.everywhere(desk.clock())

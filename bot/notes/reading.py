@@ -37,12 +37,10 @@ def read_now(desk: Desk, note: Note) -> None:
 
 def read_on_request(desk: Desk, note: Note) -> str | None:
     """Retry, or the full check of a kept note."""
+    if note.state in ("read", "closed"):
+        return "That note needs no reading any more."
     if note.state not in ("kept", "failed"):
-        return (
-            "That note is being read."
-            if note.state in ("new", "queued", "woken")
-            else ("That note needs no reading any more.")
-        )
+        return "That note is being read."
     if refusal := too_long(note.text):
         return f"{refusal} Edit it down, or use Fix flags."
     read_now(desk, note)

@@ -8,7 +8,7 @@ from bot.decisions.deciding import live_among, recheck
 from bot.decisions.fixes import withdraw_outdated_fixes
 from bot.decisions.holds import hold_for
 from bot.decisions.leads import Person
-from bot.decisions.survey import imbalanced, survey_of
+from bot.decisions.survey import imbalanced, imbalanced_as_observed, survey_of
 from bot.desk import Desk, Priority
 from bot.notes import reading, replies
 from bot.notes.typed import apply_verdict, parse_verdict
@@ -68,7 +68,7 @@ def _triage(desk: Desk, note: Note, refusal: str | None) -> None:
 
 
 def _alarms(desk: Desk, note: Note) -> bool:
-    """ "reject shooting at the stadium" is an emergency first, whoever typed it."""
+    """A verdict whose reason is danger to people is an emergency first, whoever typed it."""
     return not note.guest and bool(replies.rules_reading(desk, note).dangers)
 
 
@@ -105,7 +105,8 @@ def _route(desk: Desk, note: Note, refusal: str | None) -> None:
     tipped = imbalanced(survey_of(desk, note.zones))
     if refusal:
         desk.store.notes.file(note, "failed", refusal[0].lower() + refusal[1:-1])
-    elif tipped or (note.zones and desk.store.readings.of(note, desk.reader) and desk.model):
+    elif tipped or any(imbalanced_as_observed(desk, zone) for zone in note.zones):
+        # A zone that only earlier notes have balanced must hear the note that reverses them.
         reading.wake_kept(desk, tipped, but_not=note)
         reading.read_now(desk, note)
         return

@@ -56,11 +56,9 @@ class City:
 
     def _rush(self, now: float) -> str | None:
         index, into = divmod(now - self._start - _RUSH_AFTER, _RUSH_EVERY)
-        return (
-            _RUSH_ZONES[int(index) % len(_RUSH_ZONES)]
-            if index >= 0 and into < _RUSH_SECONDS
-            else None
-        )
+        if index < 0 or into >= _RUSH_SECONDS:
+            return None
+        return _RUSH_ZONES[int(index) % len(_RUSH_ZONES)]
 
     def _drift(self, zone: str, now: float) -> int:
         period = int((now - self._start) // _RUSH_AFTER)

@@ -1,6 +1,5 @@
 """Checks a deployment, and gives the remedy for each failure. It posts nothing."""
 
-import json
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,9 +11,10 @@ from slack_sdk.errors import SlackApiError
 from agent.errors import ModelError, ZonebotError
 from agent.graph.build import build_agent
 from agent.model.reader import read_by_model
+from bot.cards.buttons import proposal_buttons
 from bot.cards.grounds import age
 from bot.cards.view import CardView
-from bot.cards.zone import proposal_buttons, zone_card
+from bot.cards.zone import zone_card
 from bot.config import MINUTE, Config, load_config
 from bot.feeds.parser import Feed
 from bot.feeds.sources import fetch
@@ -125,7 +125,7 @@ def _cards(config: Config, client: WebClient) -> str:
     card = zone_card(CardView("Example", 0, decision, 0, None), config)["blocks"]
     card.append({"type": "actions", "elements": proposal_buttons("example", decision)})
     try:
-        client.api_call("blocks.validate", data={"blocks": json.dumps(card)})
+        client.blocks_validate(blocks=card)
     except SlackApiError as error:
         raise ZonebotError(
             f"Slack answered {error_code(error)}. Cards may go out as plain text: upgrade zonebot."

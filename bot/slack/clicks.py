@@ -13,10 +13,11 @@ from bot.decisions import actions, approvals, holds
 from bot.decisions.deciding import decide, evaluate
 from bot.decisions.fixes import fix_flags
 from bot.decisions.leads import Person
+from bot.decisions.survey import imbalanced, survey_of
 from bot.desk import Desk, Priority
 from bot.notes.intake import is_guest
 from bot.notes.picker import pick_zone
-from bot.notes.reading import read_on_request
+from bot.notes.reading import read_on_request, wake_kept
 from bot.slack.commands import shared_answer
 from bot.slack.failures import apology
 from bot.slack.private import Asker, respond, tell
@@ -152,6 +153,7 @@ def _ask_flags(r: _Request) -> str | Block:
 
 def _check_again(r: _Request) -> str | None:
     card = r.row(r.desk.store.cards)
+    wake_kept(r.desk, imbalanced(survey_of(r.desk, [card.zone])))
     if card.withdrawn or r.desk.store.decisions.live_in(card.zone):
         return _open(r, card.zone)
     decide(r.desk, card, r.asker.user)

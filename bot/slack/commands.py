@@ -118,13 +118,10 @@ def _hold(desk: Desk, user: str, text: str) -> str:
 def _release(desk: Desk, user: str, text: str) -> str:
     zones, _ = _zones_at_start(desk, text)
     own = [hold for hold in desk.store.holds.in_force() if hold.zone in zones]
+    if not own and desk.store.holds.on(CITYWIDE):
+        return "The whole city is on hold: `/zone release citywide`."
     if not own:
-        citywide = desk.store.holds.on(CITYWIDE)
-        return (
-            "The whole city is on hold: `/zone release citywide`."
-            if citywide
-            else (f"No hold to lift: {names(zones)}.")
-        )
+        return f"No hold to lift: {names(zones)}."
     caveats = {holds.lift(desk, hold, user) for hold in own}
     return " ".join([f"Hold lifted: {names([hold.zone for hold in own])}.", *filter(None, caveats)])
 

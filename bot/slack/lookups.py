@@ -8,8 +8,9 @@ from agent.reading.rules import read_by_rules
 from bot.cards import blocks, overview
 from bot.cards.blocks import Click, Message, escape, person, quoted
 from bot.cards.board import audit_line
+from bot.cards.buttons import proposal_buttons
 from bot.cards.view import CardView
-from bot.cards.zone import proposal_buttons, zone_card
+from bot.cards.zone import zone_card
 from bot.decisions.deciding import Run, evaluate, live_among, needs_approval, recheck
 from bot.decisions.showing import link_to, with_zone_state
 from bot.decisions.survey import imbalanced, survey_of

@@ -65,6 +65,5 @@ def _ending(desk: Desk, episode: Episode, state: Imbalance | None) -> Ending | N
         return "no data"
     limits = desk.config.alerts
     same_side = (state.requests > state.drivers) == (episode.type == "deficit")
-    return (
-        None if same_side and state.exceeds(limits.close_ratio, limits.close_gap) else "recovered"
-    )
+    still_open = same_side and state.exceeds(limits.close_ratio, limits.close_gap)
+    return None if still_open else "recovered"

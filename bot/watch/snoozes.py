@@ -16,7 +16,7 @@ _LONGEST_SECONDS = 24 * 3600
 
 
 def parse(text: str) -> tuple[float, str] | None:
-    """ "1h30m roadworks" as seconds and a reason."""
+    """The seconds and the reason in text such as `1h30m roadworks`."""
     match = _FORM.fullmatch(text)
     if match is None:
         return None

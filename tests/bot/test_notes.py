@@ -282,3 +282,10 @@ def test_the_picker_holds_every_zone_of_a_large_city(shift):
         shift.snapshot(f"Washington Heights North {index}", 5, 5)
 
     assert len(controls(shift.card("just started pouring here"))["Pick a zone…"]["options"]) == 73
+
+
+def test_a_note_that_reverses_the_one_that_balanced_its_zone_is_read(shift):
+    shift.snapshot("Airport", 10, 15, event=True)
+    assert "do nothing" in words(shift.card("airport concert cancelled"))
+
+    assert "Approve" in controls(shift.card("airport concert is back on"))

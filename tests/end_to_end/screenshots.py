@@ -12,7 +12,7 @@ IMAGES = ROOT / "docs/images"
 
 with tempfile.TemporaryDirectory() as folder, demo(Path(folder)) as url, sync_playwright() as play:
     expect.set_options(timeout=30_000)
-    page = launch(play).new_page(viewport={"width": 1120, "height": 740})
+    page = launch(play).new_page(viewport={"width": 1120, "height": 790})
     page.goto(url)
     alert = page.locator("#channel > article.bot").first
     expect(alert).to_contain_text("waiting for a lead")
