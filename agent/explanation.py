@@ -77,6 +77,8 @@ def contradiction(text: str, decision: Decision) -> str | None:
     """Why `text` must be withheld, or None when it agrees with the table."""
     if len(text) > MAX_EXPLANATION:
         return "it was too long"
+    if re.search(r"[{}]", text):
+        return "it was not a sentence"
     said, facts = (_without_names(each, decision) for each in (text, explain(decision)))
     if _SPELT.search(said) or not _agree(_figures(said), _figures(facts)):
         return "it had a number that is not the decision's"

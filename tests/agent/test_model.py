@@ -143,6 +143,7 @@ def test_an_explanation_that_agrees_with_the_table_passes(decision, text):
         "Surge pricing earns -$19.",
         "Surge pricing earns forty dollars more.",
         "Go with a driver bonus.",
+        '{"action": "surge pricing at 2x"}',
         "Surge pricing is tempting. A bonus is best.",
         "Do not use surge pricing.",
         "Surge pricing is not recommended.",
