@@ -1,6 +1,6 @@
 """Runs `zonebot eval`'s readers one after another, and prints them side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,7 +71,7 @@ def print_results(results: list[Result]) -> None:
         low, high = result[grade]["interval"]
         return f"{result[grade]['share']:.1%} ({low:.0%}–{high:.0%})"
 
-    rows: list[list[object]] = [
+    rows: list[Sequence[object]] = [
         *(
             [f"{g.capitalize()} (95% interval)", *(share(r, g) for r in results)]
             for g in scoring.GRADES
