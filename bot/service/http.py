@@ -12,6 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from slack_bolt import App, BoltRequest
+from starlette.requests import ClientDisconnect
 
 from agent.errors import ZonebotError
 from bot.desk import Desk
@@ -97,6 +98,9 @@ class HttpServer:
             raise ZonebotError(f"Cannot listen on port {port}: {cause}; choose another.") from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._socket.getsockname()[1]
+        api.add_exception_handler(
+            ClientDisconnect, lambda request, error: Response(status_code=400)
+        )
         config = uvicorn.Config(
             api, log_config=None, access_log=False, timeout_graceful_shutdown=3, **options
         )
