@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from agent.reading.claims import STATED, Claim, claims_in
 from agent.reading.clauses import Clause, parse, quote
 from agent.reading.danger import find_dangers
-from agent.reading.findings import RULES, Finding, Reading
+from agent.reading.findings import MAX_NOTE_CHARS, RULES, Danger, Finding, Reading
 from agent.reading.places import Mention
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Vocabulary
 from agent.zone import Flag, FlagValue
 
 _UPDATES = ("ended", "easing", "now")
+_PIECE, _OVERLAP = 1000, 150  # Characters.
 _RAMBLING = 7  # Words. A bare "concert" or "delays" in a longer aside is no report.
 _SHORT_CLAUSE = 6  # Words. A longer clause with no subject is about something else.
 
@@ -26,6 +27,8 @@ class _Report:
 
 
 def read_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> Reading:
+    if len(text) > MAX_NOTE_CHARS:
+        return Reading(reader=RULES, dangers=_dangers_piece_by_piece(text, mentions, vocabulary))
     clauses = parse(text, mentions, vocabulary)
     best: dict[tuple[str, Flag], tuple[int, Finding]] = {}
     for report in _reports(clauses):
@@ -51,6 +54,26 @@ def is_small_talk(text: str, vocabulary: Vocabulary) -> bool:
     """Whether it is only "thanks" and the like, or talk of approving, which no model need read."""
     said = {token.word for token in vocabulary.normalize(tokenize(text)) if token.word.isalnum()}
     return said <= vocabulary.lists["pleasantry"] or bool(said & vocabulary.lists["deciding"])
+
+
+def _dangers_piece_by_piece(
+    text: str, mentions: Sequence[Mention], vocabulary: Vocabulary
+) -> tuple[Danger, ...]:
+    """A note too long to read is still checked for danger. Parsing it whole would be slow."""
+    dangers: dict[str, Danger] = {}
+    for start in range(0, len(text), _PIECE - _OVERLAP):
+        piece = text[start : start + _PIECE]
+        inside = [
+            each._replace(start=each.start - start, end=each.end - start)
+            for each in mentions
+            if start <= each.start and each.end <= start + _PIECE
+        ]
+        for danger in find_dangers(piece, parse(piece, inside, vocabulary), vocabulary):
+            if mentions and not inside:
+                nearest = min(mentions, key=lambda each: abs(each.start - start))
+                danger = Danger(place=nearest.place, evidence=danger.evidence)
+            dangers.setdefault(danger.place, danger)
+    return tuple(dangers.values())
 
 
 def _is_aside(clause: Clause) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from agent.imbalance import Imbalance
+from bot.cards.blocks import as_plain_text, escape
 from bot.config import Config
 from bot.decisions.leads import Leads
 from bot.desk import Desk
@@ -59,11 +60,11 @@ def replay(
         watch_feed(desk)
         poll(desk)
         alert = store.alerts.latest()
-        alerted = {e.zone for e in store.episodes.open() if alert and e.alert_id == alert.id}
+        shown = as_plain_text(store.outbox[alert.key].body) if alert and not alert.closed_at else ""
         for zone, _, drivers, requests, *_ in batch:
             if requests > drivers and Imbalance(drivers, requests, "deficit", "none").exceeds(*big):
                 result.big_shortages += 1
-                result.big_shortages_alerted += zone in alerted
+                result.big_shortages_alerted += f"*{escape(zone)}*" in shown
     result.hours = (max(polls) - min(polls)) / _HOUR if polls else 0
     _count(store, result)
     return result
