@@ -20,9 +20,10 @@ def catch_up(desk: Desk, client: WebClient, channel: str) -> None:
     store, began = desk.store, desk.clock()
     start = listening_since(desk, channel)
     oldest = max(start, store.marks.get(f"scanned:{channel}", 0) - _OVERLAP_SECONDS)
-    since = f"{oldest:.6f}"
+    # Slack keeps no log of edits and deletions, so each note still in force is looked at again.
+    since = f"{max(start, min(oldest, desk.notes_in_force_since)):.6f}"
     missed = list(_pages(client.conversations_history(channel=channel, oldest=since, limit=_PAGE)))
-    threads = [each["ts"] for each in missed if _people_replied(desk, each)]
+    threads = [m["ts"] for m in missed if float(m["ts"]) > oldest and _people_replied(desk, m)]
     for thread in dict.fromkeys(threads + _open_threads(desk, channel, oldest)):
         missed += _replies(client, channel, thread, since)
     for message in sorted(missed, key=lambda each: float(each["ts"])):

@@ -120,6 +120,23 @@ def test_catching_up_answers_missed_notes_and_replies_once_each(shift):
     assert "Traffic: none → heavy" in words(shift.replies(thread)[-1])
 
 
+def test_catching_up_follows_edits_and_deletions_of_notes_still_in_force(shift):
+    shift.catch_up()
+    edited, deleted = shift.say("raining at the stadium"), shift.say("raining downtown")
+    shift.wait(10)
+    shift.catch_up()
+    shift.connected = False
+    shift.edit(edited, "gridlock at the stadium")
+    shift.delete(deleted)
+
+    shift.catch_up()
+
+    card = shift.replies(edited)[0]
+    assert "Traffic: none → heavy" in words(card)
+    assert "Rain: no → yes" not in words(card)
+    assert "The note was deleted" in words(shift.replies(deleted))
+
+
 def test_a_scan_that_fails_half_way_is_done_again(shift):
     shift.catch_up()
     shift.connected = False
