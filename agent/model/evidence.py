@@ -12,6 +12,7 @@ from agent.reading.places import Mention
 from agent.reading.vocabulary import Vocabulary
 
 _LOOSE = r"\s'’\"“”.,;:!?_-"
+_IS = re.compile(r"['’]s\b", re.IGNORECASE)
 _LONGEST_QUOTE = 200
 _TOPIC_TAGS = {
     "weather": {"rain", "dry"},
@@ -41,7 +42,8 @@ _TOPIC_TAGS = {
         "minutes",
     },
 }
-_KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values())
+# A word such as "fair" may bear out an event, but is too vague to rule anything else out.
+_KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values()) - {"maybe_event"}
 
 
 class Evidence:
@@ -53,9 +55,11 @@ class Evidence:
         """The note's own words for a quote, ignoring case and punctuation."""
         letters = re.findall(f"[^{_LOOSE}]", claimed)[:_LONGEST_QUOTE]
         pattern = "(?<![a-z])" + f"[{_LOOSE}]*".join(map(re.escape, letters))  # No rain in a drain.
-        for match in re.finditer(pattern, self._text, re.IGNORECASE) if letters else ():
-            if self._could_show(topic, *match.span()):
-                return quote(self._text, *match.span())
+        # A model may quote "traffic's clear" as "traffic clear".
+        for text in (self._text, _IS.sub("  ", self._text)) if letters else ():
+            for match in re.finditer(pattern, text, re.IGNORECASE):
+                if self._could_show(topic, *match.span()):
+                    return quote(self._text, *match.span())
         return None
 
     def _could_show(self, topic: str, start: int, end: int) -> bool:

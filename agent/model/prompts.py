@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -13,18 +14,22 @@ from agent.decision import Decision
 from agent.explanation import explain
 from agent.reading.findings import CITYWIDE, UNNAMED
 
+_SPACING = 7  # Examples.
+
 
 @cache
 def prefix() -> tuple[BaseMessage, ...]:
     prompt = tomllib.loads((files("agent.model") / "prompt.toml").read_text(encoding="utf-8"))
-    messages: list[BaseMessage] = [SystemMessage(prompt["system"])]
-    for example in prompt["explanations"]:
-        messages += [_facts_request(example["facts"]), AIMessage(example["answer"])]
-    for example in prompt["notes"]:
+    examples: list[tuple[BaseMessage, BaseMessage]] = []
+    for note in prompt["notes"]:
         # With spaces, JSON costs more tokens, and small models copy from the note less well.
-        report = json.dumps({"facts": example["facts"]}, ensure_ascii=False, separators=(",", ":"))
-        messages += [note_request(example["text"], example.get("zones", [])), AIMessage(report)]
-    return tuple(messages)
+        report = json.dumps({"facts": note["facts"]}, ensure_ascii=False, separators=(",", ":"))
+        examples.append((note_request(note["text"], note.get("zones", [])), AIMessage(report)))
+    # Spread among the notes: put first, a small model explains in JSON; put last, it reads badly.
+    for count, each in enumerate(prompt["explanations"], 1):
+        example = _facts_request(each["facts"]), AIMessage(each["answer"])
+        examples.insert(-_SPACING * count, example)
+    return SystemMessage(prompt["system"]), *chain.from_iterable(examples)
 
 
 def note_request(text: str, zones: Sequence[str]) -> HumanMessage:

@@ -10,7 +10,7 @@ from agent.errors import ModelError
 from agent.model import prompts
 from agent.model.calls import Model
 from agent.model.evidence import Evidence
-from agent.model.report import ANSWERS, DANGER, TOPICS, report_schema
+from agent.model.report import ANSWERS, DANGER, OTHER, TOPICS, report_schema
 from agent.reading.findings import UNNAMED, Danger, Finding, Reading
 from agent.reading.places import Mention
 from agent.reading.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ def read_by_model(
     note = Evidence(text, mentions, vocabulary)
     findings, dangers = {}, []
     for place, topic, answer, quote in _facts(data, places):
-        evidence = note.find(topic, quote)
+        evidence = topic != OTHER and note.find(topic, quote)
         if evidence and topic == DANGER:
             dangers.append(Danger(place=place, evidence=evidence))
         elif evidence:

@@ -8,17 +8,19 @@ from typing import Any
 
 from agent.zone import Flag, FlagValue
 
-DANGER = "danger"
+DANGER, OTHER = "danger", "other"
 # Everyday words, since "none" and false are easily taken for saying nothing.
 TOPICS: dict[str, tuple[Flag, dict[str, FlagValue]]] = {
-    "weather": ("rain_flag", {"rain": True, "dry": False}),
+    "weather": ("rain_flag", {"rain": True, "stopped": False, "dry": False}),
     "event": ("event_flag", {"on": True, "off": False}),
     "traffic": (
         "traffic_level",
         {"clear": "none", "light": "light", "moderate": "moderate", "heavy": "heavy"},
     ),
 }
-ANSWERS = {topic: list(values) for topic, (_, values) in TOPICS.items()} | {DANGER: ["yes"]}
+ANSWERS = {topic: list(values) for topic, (_, values) in TOPICS.items()}
+# A model that has begun an irrelevant quote needs a way out, or it invents a meaning.
+ANSWERS |= {DANGER: ["yes"], OTHER: ["chat"]}
 
 
 def report_schema(zones: Sequence[str]) -> dict[str, Any]:

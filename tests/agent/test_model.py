@@ -78,6 +78,20 @@ def test_the_model_is_not_limited_to_the_rules_vocabulary(model_server):
     assert read(connect("ollama", model_server.url), "Airport: mae hi'n bwrw glaw")[0][1] is True
 
 
+def test_a_quote_may_drop_a_contracted_is(model_server):
+    model_server.report = report({"quote": "road chocka", "traffic": "heavy"})
+
+    found = read(connect("ollama", model_server.url), "Airport road's chocka")
+
+    assert found == [("Airport", "heavy", "road's chocka")]
+
+
+def test_words_that_the_model_calls_chat_change_nothing(model_server):
+    model_server.report = report({"quote": "siling down", "other": "chat"})
+
+    assert read(connect("ollama", model_server.url)) == []
+
+
 def test_a_thinking_models_thoughts_are_set_aside(model_server):
     model_server.report = (
         '<think>{"a": 1}?</think>```json\n{"facts":[{"quote":"siling","weather":"rain"}]}\n```'
