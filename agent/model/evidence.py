@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from agent.model.report import DANGER
 from agent.reading.clauses import parse, quote
 from agent.reading.places import Mention
-from agent.reading.vocabulary import Vocabulary
+from agent.reading.tokens import tokenize
+from agent.reading.vocabulary import Cue, Vocabulary
 
 _LOOSE = r"\s'’\"“”.,;:!?_-"
 _IS = re.compile(r"['’]s\b", re.IGNORECASE)
@@ -48,7 +49,7 @@ _KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values()) - {"maybe_event"
 
 class Evidence:
     def __init__(self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> None:
-        self._text, self._mentions = text, mentions
+        self._text, self._mentions, self._vocabulary = text, mentions, vocabulary
         self._clauses = parse(text, mentions, vocabulary)
 
     def find(self, topic: str, claimed: str) -> str | None:
@@ -65,10 +66,20 @@ class Evidence:
     def _could_show(self, topic: str, start: int, end: int) -> bool:
         if any(each.start <= start and end <= each.end for each in self._mentions):
             return False  # A zone's name, and nothing else.
+        if topic == DANGER:  # Even a rumour: a needless hold costs less than a missed one.
+            return not self._is_everyday(start, end)
         clauses = [each for each in self._clauses if each.start < end and start < each.end]
-        if topic == DANGER:
-            return True  # A needless hold costs less than a missed one.
         if clauses and all(each.mood for each in clauses):
             return False  # A question, a rumour, another day, or an order to the bot.
         tags = {tag for each in clauses for cue in each.cues for tag in cue.tags}
         return bool(tags & _TOPIC_TAGS[topic]) or not tags & _KNOWN
+
+    def _is_everyday(self, start: int, end: int) -> bool:
+        """Each word is a zone or known news, as in "bad crash", and the note hints at no danger."""
+        tokens = self._vocabulary.normalize(tokenize(self._text))
+        if self._vocabulary.cues("safety", tokens):
+            return False
+        known: list[Mention | Cue] = [*self._mentions]
+        known += (cue for clause in self._clauses for cue in clause.cues)
+        quoted = [token for token in tokens if token.start < end and start < token.end]
+        return all(any(k.start <= token.start < k.end for k in known) for token in quoted)

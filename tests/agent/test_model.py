@@ -92,6 +92,25 @@ def test_words_that_the_model_calls_chat_change_nothing(model_server):
     assert read(connect("ollama", model_server.url)) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "quote", "held"),
+    [
+        ("Bad crash at the airport", "Bad crash", False),
+        ("Airport parade is on", "parade", False),
+        ("Bad crash at the airport, people trapped", "Bad crash", True),
+        ("The whole terrace has gone at the airport parade", "terrace has gone", True),
+        ("Has the whole terrace gone at the airport?", "terrace gone", True),
+    ],
+)
+def test_a_danger_counts_unless_its_quote_is_only_everyday_news(model_server, text, quote, held):
+    model_server.report = report({"quote": quote, "danger": "yes"})
+    model = connect("ollama", model_server.url)
+
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary)
+
+    assert bool(reading.dangers) is held
+
+
 def test_a_thinking_models_thoughts_are_set_aside(model_server):
     model_server.report = (
         '<think>{"a": 1}?</think>```json\n{"facts":[{"quote":"siling","weather":"rain"}]}\n```'
