@@ -49,8 +49,10 @@ _KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values()) - {"maybe_event"
 
 class Evidence:
     def __init__(self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> None:
-        self._text, self._mentions, self._vocabulary = text, mentions, vocabulary
+        self._text, self._mentions = text, mentions
         self._clauses = parse(text, mentions, vocabulary)
+        self._tokens = vocabulary.normalize(tokenize(text))
+        self._hints_at_danger = bool(vocabulary.cues("safety", self._tokens))
 
     def find(self, topic: str, claimed: str) -> str | None:
         """The note's own words for a quote, ignoring case and punctuation."""
@@ -76,10 +78,9 @@ class Evidence:
 
     def _is_everyday(self, start: int, end: int) -> bool:
         """Each word is a zone or known news, as in "bad crash", and the note hints at no danger."""
-        tokens = self._vocabulary.normalize(tokenize(self._text))
-        if self._vocabulary.cues("safety", tokens):
+        if self._hints_at_danger:
             return False
         known: list[Mention | Cue] = [*self._mentions]
         known += (cue for clause in self._clauses for cue in clause.cues)
-        quoted = [token for token in tokens if token.start < end and start < token.end]
+        quoted = [token for token in self._tokens if token.start < end and start < token.end]
         return all(any(k.start <= token.start < k.end for k in known) for token in quoted)
