@@ -33,6 +33,10 @@ class Flags(Frozen):
         return self.model_copy(update={str(flag): value for flag, value in values.items()})
 
 
+def values_of(flag: Flag) -> tuple[FlagValue, ...]:
+    return get_args(Flags.model_fields[flag].annotation) or (True, False)
+
+
 class Snapshot(Frozen):
     model_config = ConfigDict(extra="ignore")
 
@@ -56,6 +60,4 @@ class Snapshot(Frozen):
 
     @property
     def flags(self) -> Flags:
-        return Flags(
-            rain_flag=self.rain_flag, event_flag=self.event_flag, traffic_level=self.traffic_level
-        )
+        return Flags(**{flag: getattr(self, flag) for flag in FLAGS})

@@ -1,28 +1,40 @@
 """The graph's steps. Each returns only what it changes."""
 
+from typing import Literal
+
+from langchain_core.messages import BaseMessage
+
 from agent import wording
 from agent.corrections import Statement, correct
 from agent.decision import Decision, Preview
 from agent.errors import ZonebotError
-from agent.explanation import Explanation, explain
-from agent.graph.note import OpsNote
+from agent.graph.ops_note import OPS_NOTE, note_about
 from agent.graph.state import AgentState, RunContext
 from agent.imbalance import Imbalance, assess
-from agent.model.calls import Model
-from agent.model.explainer import explain_by_model
-from agent.model.reader import read_by_model
 from agent.policy.choice import Limits, choose, policy_table
 from agent.policy.doubts import find_doubts
 from agent.policy.responses import CANDIDATES
-from agent.reading.findings import too_long
+from agent.readers import Explainer, Read, RulesReader, TemplateExplainer
+from agent.reading.findings import Reading, too_long
+from agent.reading.places import ZoneFinder
+from agent.reading.vocabulary import load_vocabulary
 from agent.zone import Snapshot
 
 
 def detect_imbalance(state: AgentState, context: RunContext) -> AgentState:
     if refusal := too_long(state.get("ops_note") or ""):
         raise ZonebotError(refusal)
-    snapshot = Snapshot.model_validate(state.get("zone"))
-    return {"snapshot": snapshot, **_measure(snapshot, list(state.get("statements", ())), context)}
+    snapshot, now = Snapshot.model_validate(state.get("zone")), context.clock()
+    notes = list(state.get("notes", ()))
+    if text := (state.get("ops_note") or "").strip():
+        finder = _finder(snapshot, context)
+        notes.append(note_about(snapshot.zone, text, max(now, snapshot.at), finder))
+    statements = [each for each in state.get("statements", ()) if each.has_begun(now)]
+    given: AgentState = {"snapshot": snapshot, "to_read": notes, "statements": statements}
+    if notes:
+        # A zone that only earlier notes have balanced must hear the note that reverses them.
+        given["counted_type"] = _measure(snapshot, [], context)["imbalance_type"]
+    return given | _measure(snapshot, statements, context)
 
 
 def classify_severity(state: AgentState, context: RunContext) -> AgentState:
@@ -33,32 +45,39 @@ def set_candidates(state: AgentState, context: RunContext) -> AgentState:
     return {"candidate_policies": list(CANDIDATES[state["imbalance_type"]])}
 
 
+def route(state: AgentState) -> Literal["trivial_do_nothing", "reconcile_inputs"]:
+    balanced = state["imbalance_type"] == state.get("counted_type", "balanced") == "balanced"
+    return "trivial_do_nothing" if balanced and not state.get("full_check") else "reconcile_inputs"
+
+
 def trivial_do_nothing(state: AgentState, context: RunContext) -> AgentState:
     """No model is asked about a balanced zone. The rules still look, for danger and for a tip."""
     update: AgentState = {}
-    if note := OpsNote.of(state, context):
-        rules = note.by_rules()
-        update = {"unread": note.statements(rules), "limits": note.limits(rules)}
+    if notes := state["to_read"]:
+        seen = [s for note in notes for s in note.statements(state["snapshot"].zone, note.rules)]
+        update = {"unread": seen, "limits": _limits(state, None)}
     for step in (resolved_imbalance, choose_best_policy):
         update |= step(state | update, context)
-    return update | _explained(Explanation(text=explain(update["decision"])))
+    return update | _explain(update["decision"], TemplateExplainer())
 
 
-def reconcile_inputs(state: AgentState, context: RunContext, model: Model | None) -> AgentState:
-    note = OpsNote.of(state, context)
-    if note is None:
-        return {}
-    update: AgentState = {}
-    rules, reading = note.by_rules(), state.get("reading")
-    if reading is None and model:
-        reading, exchange = read_by_model(model, note.text, note.mentions, note.vocabulary)
-        update = {"messages": exchange, "model_calls": 1}
-    reading = reading or rules
-    return update | {
-        "reading": reading,
-        "statements": [*state.get("statements", ()), *note.statements(reading, rules)],
-        "limits": note.limits(rules, reading),
-    }
+def reconcile_inputs(state: AgentState, context: RunContext) -> AgentState:
+    snapshot, reader = state["snapshot"], context.reader or RulesReader()
+    statements, given = list(state["statements"]), state.get("reading")
+    readings: dict[str, Reading | None] = {}
+    messages: list[BaseMessage] = []
+    calls = 0
+    for note in state["to_read"]:
+        known = given and note.id == OPS_NOTE
+        reading, exchange = Read(given) if known else reader.read(note, _finder(snapshot, context))
+        readings[note.id] = reading
+        statements += note.statements(snapshot.zone, reading) if reading else ()
+        messages += exchange
+        calls += bool(exchange)
+    update: AgentState = {"readings": readings, "messages": messages, "model_calls": calls}
+    if OPS_NOTE in readings:
+        update |= {"reading": readings[OPS_NOTE], "limits": _limits(state, readings[OPS_NOTE])}
+    return update | {"statements": [each for each in statements if each.has_begun(context.clock())]}
 
 
 def resolved_imbalance(state: AgentState, context: RunContext) -> AgentState:
@@ -98,12 +117,10 @@ def choose_best_policy(state: AgentState, context: RunContext) -> AgentState:
     return {"recommended_policy": pick, "decision": decision}
 
 
-def generate_explanation(state: AgentState, context: RunContext, model: Model | None) -> AgentState:
+def generate_explanation(state: AgentState, context: RunContext) -> AgentState:
     decision = state["decision"]
-    if model is None or decision.hold is not None:
-        return _explained(Explanation(text=explain(decision)))
-    explanation, exchange = explain_by_model(model, decision)
-    return _explained(explanation) | {"messages": exchange, "model_calls": 1}
+    explainer = context.explainer if decision.hold is None else None
+    return _explain(decision, explainer or TemplateExplainer())
 
 
 def simulate_and_report(state: AgentState, context: RunContext) -> AgentState:
@@ -142,11 +159,30 @@ def _preview(state: AgentState, context: RunContext) -> Preview | None:
     return Preview(statements=seen, tips_to=tipped if tips else None)
 
 
-def _explained(explanation: Explanation) -> AgentState:
+def _finder(snapshot: Snapshot, context: RunContext) -> ZoneFinder:
+    return context.finder or ZoneFinder({snapshot.zone: ()}, {}, load_vocabulary())
+
+
+def _limits(state: AgentState, reading: Reading | None) -> Limits:
+    """Danger in `ops_note` is a hold. A caller who gives `notes` keeps track of holds itself."""
+    limits, zone = state.get("limits", Limits()), state["snapshot"].zone
+    dangers = (
+        each.danger_in(zone, note.places)
+        for note in state["to_read"]
+        if note.id == OPS_NOTE
+        for each in filter(None, (note.rules, reading))
+    )
+    return limits.model_copy(update={"hold": next(filter(None, dangers), limits.hold)})
+
+
+def _explain(decision: Decision, explainer: Explainer) -> AgentState:
+    explanation, exchange = explainer.explain(decision)
     return {
         "explanation": explanation.text,
         "explained_by": explanation.author,
         "explanation_problem": explanation.problem,
+        "messages": list(exchange),
+        "model_calls": int(bool(exchange)),
     }
 
 

@@ -16,21 +16,29 @@ from agent.policy.choice import Limits
 from agent.policy.economics import Economics
 from agent.policy.evaluate import Evaluation
 from agent.policy.responses import Policy
+from agent.readers import Explainer, OpsNote, Reader
 from agent.reading.findings import Reading
 from agent.reading.places import ZoneFinder
 from agent.zone import Snapshot
 
 
-class AgentState(TypedDict, total=False):
-    # Given by the caller. Only `zone` is required; it comes back with its flags corrected.
+class AgentInput(TypedDict, total=False):
+    """What a caller gives. Only `zone` is required; it comes back with its flags corrected."""
+
     zone: Mapping[str, Any] | Snapshot
     ops_note: str | None
     reading: Reading | None  # Of `ops_note`, when it was already read for another zone.
-    statements: Sequence[Statement]  # From earlier notes still in force.
+    notes: Sequence[OpsNote]  # Others that are still to be read.
+    statements: Sequence[Statement]  # From notes that were read earlier, and from fixes.
     unread: Sequence[Statement]  # What the rules see in notes that are kept unread.
     limits: Limits
-    full_check: bool  # Read the note even if the zone is balanced.
+    full_check: bool  # Read the notes even if the zone is balanced.
 
+
+class AgentState(AgentInput, total=False):
+    to_read: list[OpsNote]
+    readings: dict[str, Reading | None]  # By note id, for each that the reader was asked about.
+    counted_type: ImbalanceType  # By the snapshot alone.
     snapshot: Snapshot
     imbalance: Imbalance
     imbalance_ratio: float
@@ -68,3 +76,6 @@ class RunContext:
     economics: Economics = field(default_factory=Economics)
     thresholds: Thresholds = field(default_factory=Thresholds)
     finder: ZoneFinder | None = None  # Without one, only the zone's own name is known.
+    # In place of the graph's own: its model, or else the rules and the template.
+    reader: Reader | None = None
+    explainer: Explainer | None = None

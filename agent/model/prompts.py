@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agent.decision import Decision
 from agent.explanation import explain
-from agent.reading.findings import CITYWIDE, UNNAMED
+from agent.reading.findings import Place
 
 _SPACING = 7  # Examples.
 
@@ -42,8 +42,8 @@ def explanation_request(decision: Decision) -> HumanMessage:
     return _facts_request(explain(decision))
 
 
-def place_label(place: str) -> str:
-    return "Whole city" if place == CITYWIDE else place.removeprefix(UNNAMED)
+def place_label(place: Place) -> str:
+    return "Whole city" if place.citywide else place.words
 
 
 def _facts_request(facts: str) -> HumanMessage:

@@ -2,20 +2,30 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+from pydantic import ValidationError
 
 from agent.errors import ModelError
 from agent.model import prompts
 from agent.model.calls import Model
 from agent.model.evidence import Evidence
-from agent.model.report import ANSWERS, DANGER, OTHER, TOPICS, report_schema
-from agent.reading.findings import UNNAMED, Danger, Finding, Reading
-from agent.reading.places import Mention
+from agent.model.report import DANGER, OTHER, TOPICS, Report, report_schema
+from agent.readers import OpsNote, Read
+from agent.reading.findings import UNNAMED, Danger, Finding, Place, Reading
+from agent.reading.places import Mention, ZoneFinder
 from agent.reading.vocabulary import Vocabulary
 
-_INVALID = "the model's report was not in the form asked for"
+
+@dataclass(frozen=True)
+class ModelReader:
+    model: Model
+
+    def read(self, note: OpsNote, finder: ZoneFinder) -> Read:
+        mentions = finder.find(note.text)
+        return Read(*read_by_model(self.model, note.text, mentions, finder.vocabulary))
 
 
 def read_by_model(
@@ -41,24 +51,18 @@ def read_by_model(
     return reading, [question, reply]
 
 
-def _facts(data: Any, places: dict[str, str]) -> Iterator[tuple[str, str, str, str]]:
-    """Each fact's place, topic, answer and quote. Not every server enforces the schema."""
-
-    def refuse(reason: str) -> ModelError:
-        return ModelError(reason, json.dumps(data))
-
-    facts = data.get("facts") if isinstance(data, dict) else None
-    if not isinstance(facts, list):
-        raise refuse(_INVALID)
-    only = next(iter(places)) if len(places) == 1 else None
-    for fact in facts:
-        if not isinstance(fact, dict) or not isinstance(fact.get("quote"), str):
-            raise refuse(_INVALID)
-        said = {topic: fact[topic] for topic in ANSWERS if fact.get(topic)}
-        if not said or any(answer not in ANSWERS[topic] for topic, answer in said.items()):
-            raise refuse(_INVALID)
-        label = str(fact.get("zone") or only)
-        if label not in places:
-            raise refuse("the model reported on a zone that the note does not name")
-        for topic, answer in said.items():
-            yield places[label], topic, answer, fact["quote"]
+def _facts(data: Any, places: dict[str, Place]) -> Iterator[tuple[Place, str, str, str]]:
+    """Each fact's place, topic, answer and quote."""
+    try:
+        report = Report.model_validate(data)
+    except ValidationError:
+        reason = "the model's report was not in the form asked for"
+        raise ModelError(reason, json.dumps(data)) from None
+    only = next(iter(places)) if len(places) == 1 else ""
+    for fact in report.facts:
+        place = places.get(fact.zone or only)
+        if place is None:
+            reason = "the model reported on a zone that the note does not name"
+            raise ModelError(reason, json.dumps(data))
+        for topic, answer in fact.answers.items():
+            yield place, topic, answer, fact.quote

@@ -1,6 +1,6 @@
 """The policy table under the guardrails, and its best allowed row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from agent.imbalance import Imbalance, Thresholds
@@ -42,7 +42,24 @@ def policy_table(
 
 
 def choose(table: Iterable[Evaluation]) -> Evaluation:
-    return max((row for row in table if not row.not_allowed), key=_rank)
+    """Nobody is asked to approve a gain that the table would show as nothing."""
+    allowed = [row for row in table if not row.not_allowed]
+    best = max(allowed, key=_rank)
+    nothing = next((row for row in allowed if row.policy == "do_nothing"), best)
+    return best if round(best.profit) > round(nothing.profit) else nothing
+
+
+def neighbours_among(
+    names: Sequence[str] | None, open_zones: Mapping[str, Imbalance]
+) -> tuple[Neighbour, ...] | None:
+    """Of a zone's configured neighbours, those with numbers to go by and no hold."""
+    if not names:
+        return None
+    return tuple(
+        Neighbour(zone=name, spare_drivers=open_zones[name].drivers - open_zones[name].requests)
+        for name in names
+        if name in open_zones
+    )
 
 
 def _rank(row: Evaluation) -> tuple[float, int]:

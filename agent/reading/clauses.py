@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.reading.findings import UNNAMED
+from agent.reading.findings import UNNAMED, Place
 from agent.reading.places import Mention
 from agent.reading.tokens import Token, tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
@@ -25,8 +25,8 @@ class Clause:
     end: int
     words: dict[int, str] = field(default_factory=dict)  # By position in the note.
     cues: list[Cue] = field(default_factory=list)
-    named: list[str] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)
+    named: list[Place] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
     question: bool = False
     # Why it reports nothing of the present: "unsure", "order", "future" or "past".
     mood: str | None = None
@@ -138,7 +138,7 @@ def _set_moods(sentence: list[Clause], text: str, vocabulary: Vocabulary) -> Non
 
 def _join_lists(sentence: list[Clause]) -> None:
     """Share news between the zones of "rain in A and B" and of "A, B and C are jammed"."""
-    waiting: list[str] = []
+    waiting: list[Place] = []
     speaker: Clause | None = None
     for clause in sentence:
         bare = clause.named and not clause.has(*SUBJECTS, *DEGREES, "ended", "correction", "not")

@@ -2,29 +2,60 @@
 
 import math
 from collections.abc import Container
+from typing import Any
+
+from pydantic_core import core_schema
 
 from agent.corrections import Statement
 from agent.zone import Flag, FlagValue, Frozen
 
 RULES = "rules"
-CITYWIDE = "*"
-UNNAMED = "?"
 MAX_NOTE_CHARS = 4000
 
-# Each place that a note speaks of, with its zones. A place is a zone's name, a group's,
-# CITYWIDE, UNNAMED, or "?" and the words of an ambiguous name. Unsettled ones have no zones.
-Places = dict[str, list[str]]
+
+class Place(str):
+    """What a note's words point at: a zone, a group, the whole city, or somewhere unclear.
+
+    Its text is the form that is stored and that `zonebot read` prints. Only this class takes
+    that text apart.
+    """
+
+    @classmethod
+    def called(cls, words: str) -> "Place":
+        """An unclear place: words that fit several zones, or none at all."""
+        return cls(f"?{words}")
+
+    @property
+    def citywide(self) -> bool:
+        return self == CITYWIDE
+
+    @property
+    def unclear(self) -> bool:
+        return self.startswith("?")
+
+    @property
+    def words(self) -> str:
+        return self.removeprefix("?")
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+
+
+CITYWIDE = Place("*")  # In a list of zones, it stands for them all.
+UNNAMED = Place.called("")
+Places = dict[Place, list[str]]  # Each place that a note speaks of, with its zones once settled.
 
 
 class Finding(Frozen):
-    place: str
+    place: Place
     flag: Flag
     value: FlagValue
     evidence: str
 
 
 class Danger(Frozen):
-    place: str
+    place: Place
     evidence: str
 
 
@@ -64,7 +95,7 @@ class Reading(Frozen):
         here = (d.evidence for d in self.dangers if covers(places.get(d.place, ()), zone))
         return next(here, None)
 
-    def unsettled(self, places: Places) -> list[str]:
+    def unsettled(self, places: Places) -> list[Place]:
         """The places that something was reported of, but that name no zone yet."""
         spoken_of = [d.place for d in self.dangers] + [f.place for f in self.findings]
         return [place for place in dict.fromkeys(spoken_of) if not places.get(place)]

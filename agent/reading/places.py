@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process, utils
 
-from agent.reading.findings import CITYWIDE, UNNAMED, Places
+from agent.reading.findings import CITYWIDE, Place, Places
 from agent.reading.tokens import Token, meant, tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
 
 _Phrase = tuple[str, ...]
 _ALL = frozenset({"all", "every", "both", "whole", "entire", "across", "throughout"})
+_PADDING = frozenset({"area", "district", "zone", "the"})  # A name is whole without these.
+_JOINING = frozenset({"the", "of", "and", "in", "at", "on", "&"})
 _SHORT = {"sq": "square", "centre": "center", "ctr": "center", "stn": "station", "pk": "park"}
 _SHORT |= {"dist": "district", "theater": "theatre", "conv": "convention", "burbs": "suburbs"}
 _SHORT |= {"n": "north", "nth": "north", "s": "south", "sth": "south", "e": "east", "w": "west"}
@@ -19,14 +21,14 @@ _SHORT |= {"&": "and", "subs": "suburbs", "twn": "town", "hts": "heights", "harb
 
 
 class Mention(NamedTuple):
-    place: str
+    place: Place
     zones: tuple[str, ...]  # For an ambiguous place, the zones that it might be.
     start: int
     end: int
 
     @property
     def ambiguous(self) -> bool:
-        return self.place.startswith(UNNAMED)
+        return self.place.unclear
 
 
 def places_of(mentions: Iterable[Mention]) -> Places:
@@ -84,6 +86,20 @@ class ZoneFinder:
         )
         return [name for name, _, _ in matches]
 
+    def is_in_full(self, mention: Mention, text: str) -> bool:
+        """False for a mere part of a zone's name, as "Manhattan" is of Manhattan Valley."""
+        if mention.zones != (mention.place,) or mention.place.citywide:
+            return not mention.ambiguous
+        said = tuple(map(self._respell, _phrase(text[mention.start : mention.end])))
+        sides = (set(_phrase(side)) - _PADDING for side in mention.place.split("/"))
+        return said in self._exact or any(side <= set(said) for side in sides)
+
+    def sharing_a_word(self, text: str) -> list[str]:
+        """The zones that `text` hints at without naming, as "suburbs" does. Closest first."""
+        said = {self._respell(word) for word in _phrase(text)} - _JOINING
+        shared = {zone: len(said & set(_phrase(zone))) for zone in self.zones}
+        return sorted(filter(shared.get, shared), key=lambda zone: -shared[zone])
+
     def _mention_at(self, tokens: Sequence[Token], first: int) -> tuple[Mention | None, int]:
         said: _Phrase = ()
         phrase: _Phrase = ()
@@ -99,11 +115,11 @@ class ZoneFinder:
         wants_all = bool(before) and before[-1] in _ALL
         label, zones = " ".join(phrase), tuple(self._names.get(phrase, ()))
         if phrase in self._groups and (wants_all or phrase not in self._exact):
-            place, zones = f"all {label}", self._groups[phrase]
+            place, zones = Place(f"all {label}"), self._groups[phrase]
         elif len(zones) == 1:
-            place = zones[0]
+            place = Place(zones[0])
         else:
-            place = f"all {label}" if wants_all else UNNAMED + label
+            place = Place(f"all {label}") if wants_all else Place.called(label)
         last = tokens[first + len(phrase) - 1]
         return Mention(place, zones, tokens[first].start, last.end), len(phrase)
 

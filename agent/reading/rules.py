@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from agent.reading.claims import STATED, Claim, claims_in
 from agent.reading.clauses import Clause, parse, quote
 from agent.reading.danger import find_dangers
-from agent.reading.findings import MAX_NOTE_CHARS, RULES, Danger, Finding, Reading
+from agent.reading.findings import MAX_NOTE_CHARS, RULES, Danger, Finding, Place, Reading
 from agent.reading.places import Mention
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Vocabulary
@@ -22,7 +22,7 @@ _SHORT_CLAUSE = 6  # Words. A longer clause with no subject is about something e
 class _Report:
     claim: Claim
     clause: Clause
-    places: list[str]
+    places: list[Place]
     start: int
 
 
@@ -30,7 +30,7 @@ def read_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary
     if len(text) > MAX_NOTE_CHARS:
         return Reading(reader=RULES, dangers=_dangers_piece_by_piece(text, mentions, vocabulary))
     clauses = parse(text, mentions, vocabulary)
-    best: dict[tuple[str, Flag], tuple[int, Finding]] = {}
+    best: dict[tuple[Place, Flag], tuple[int, Finding]] = {}
     for report in _reports(clauses):
         verdict = report.claim.verdict()
         if verdict is None or not _is_current(report, verdict[0]):

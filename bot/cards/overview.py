@@ -79,7 +79,7 @@ def picker(
 ) -> Message:
     """`zones` are the candidates of an ambiguous name, or every zone when none was named."""
     if place == UNNAMED:
-        question, everything = "Which zone is this about?", (place_name(CITYWIDE), CITYWIDE)
+        question, everything = "Which zone is this about?", (place_name(CITYWIDE), str(CITYWIDE))
     else:
         question = f"Which zone is {quoted(place.removeprefix(UNNAMED))}?"
         everything = f"All {len(zones)} of these", ALL_OF_THESE

@@ -8,7 +8,7 @@ from typing import Any
 from agent.decision import Decision
 from agent.graph.build import build_agent
 from agent.model.calls import Model
-from agent.model.explainer import explain_by_model
+from agent.model.explainer import ModelExplainer
 from agent.zone import TRAFFIC_LEVELS
 
 
@@ -32,7 +32,7 @@ def sample_decisions(count: int, zones: list[str]) -> list[Decision]:
 
 
 def measure(model: Model, decisions: Iterable[Decision]) -> dict[str, Any]:
-    explanations = [explain_by_model(model, decision)[0] for decision in decisions]
+    explanations = [ModelExplainer(model).explain(decision)[0] for decision in decisions]
     problems = Counter(each.problem for each in explanations if each.problem)
     shown = [each.text for each in explanations if not each.problem]
     return {"asked": len(explanations), "not_shown": dict(problems), "shown": shown}

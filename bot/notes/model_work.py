@@ -10,7 +10,7 @@ from agent.errors import ModelError, ZonebotError
 from agent.graph.lifecycle import lifecycle
 from agent.graph.state import Event, RunContext
 from agent.model.calls import Model
-from agent.model.explainer import explain_by_model
+from agent.model.explainer import ModelExplainer
 from agent.model.reader import read_by_model
 from agent.reading.findings import Reading
 from bot.decisions.showing import show
@@ -92,7 +92,7 @@ def _explain(desk: Desk, stored: StoredDecision) -> None:
     seen = newest and newest.id == stored.id and stored.status not in ("replaced", "expired")
     if desk.model and stored.decision and seen:
         with lifecycle("generate_explanation", RunContext(stored.run_id, events.append)):
-            explanation, exchange = explain_by_model(desk.model, stored.decision)
+            explanation, exchange = ModelExplainer(desk.model).explain(stored.decision)
         if explanation.problem:
             log.warning("Templated: %s.", explanation.problem, extra={"run_id": stored.run_id})
             desk.metrics.model_failures.inc()

@@ -1,6 +1,6 @@
 """Asks which zone a note is about, and takes the answer."""
 
-from agent.reading.findings import UNNAMED, Reading
+from agent.reading.findings import UNNAMED, Place, Reading
 from bot.cards import overview
 from bot.cards.blocks import Message
 from bot.cards.overview import ALL_OF_THESE
@@ -31,7 +31,7 @@ def pickers(desk: Desk, note: Note, *readings: Reading) -> dict[str, Message]:
 
 def pick_zone(desk: Desk, note: Note, key: str | None, choice: str) -> str | None:
     """`key` is the picker's message, which says which place was asked about."""
-    place = note.replies.get(key or "", "").removeprefix("ask ")
+    place = Place(note.replies.get(key or "", "").removeprefix("ask "))
     if note.deleted or note.places.get(place) != [] or place in note.picks:
         return "That question has already been settled."
     zones = _candidates(desk, note, place) if choice == ALL_OF_THESE else [choice]

@@ -4,7 +4,7 @@ from agent import build_agent
 from agent.errors import ModelError, ZonebotError
 from agent.graph.state import RunContext
 from tests.support.models import STADIUM_REPORT, ScriptedModel
-from tests.support.shift import STADIUM_NOTE
+from tests.support.zones import STADIUM_NOTE
 
 STADIUM = {"zone": "Stadium Area", "driver_count": 4, "rider_request_count": 14, "event_flag": True}
 BALANCED = {"zone": "Stadium Area", "driver_count": 10, "rider_request_count": 11}

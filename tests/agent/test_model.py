@@ -2,16 +2,13 @@ import pytest
 
 from agent import build_agent
 from agent.errors import ModelError
-from agent.explanation import contradiction, explain
+from agent.explanation import contradiction
 from agent.model.connect import connect
 from agent.model.reader import read_by_model
-from bot.config import load_config
-from bot.evaluation.explanations import sample_decisions
-from bot.evaluation.sets import ZONES
 from tests.support.models import report
 from tests.support.process import free_port
+from tests.support.zones import FINDER
 
-FINDER = load_config(ZONES).finder()
 RAIN = report({"quote": "its SILING down", "weather": "rain"})
 NOTE = "It's siling down at the airport"
 
@@ -188,9 +185,3 @@ def test_an_explanation_that_agrees_with_the_table_passes(decision, text):
 )
 def test_an_explanation_that_contradicts_the_table_is_caught(decision, text):
     assert contradiction(text, decision)
-
-
-def test_the_template_always_passes_its_own_check():
-    decisions = sample_decisions(150, ["Two Bridges", "Zone 7", "Surge Street"])
-
-    assert [explain(each) for each in decisions if contradiction(explain(each), each)] == []

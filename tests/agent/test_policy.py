@@ -125,15 +125,24 @@ def test_bad_input_names_its_cause(zone, policy, cause):
 @pytest.mark.parametrize(
     ("notes", "requests"),
     [
-        ([(200, True)], 12),
+        ([(1200, True)], 12),
+        ([(990, True)], 12),
+        ([(550, True)], 11),
         ([(50, True)], 10),
-        ([(50, True), (200, True)], 10),
-        ([(50, True), (200, False)], 8.3),
+        ([(50, True), (1200, True)], 10),
+        ([(50, True), (1200, False)], 8.3),
     ],
-    ids=["after the snapshot", "before it", "said again", "then stopped"],
+    ids=[
+        "after the counts",
+        "at their end",
+        "halfway",
+        "before them",
+        "said again",
+        "then stopped",
+    ],
 )
 def test_the_same_rain_is_never_counted_twice(notes, requests):
-    snapshot = Snapshot(observed_at=100, driver_count=5, rider_request_count=10)
+    snapshot = Snapshot(observed_at=1000, driver_count=5, rider_request_count=10)
     said = [
         Statement(flag="rain_flag", value=v, evidence="", reader="rules", at=at) for at, v in notes
     ]

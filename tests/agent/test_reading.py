@@ -8,12 +8,8 @@ from hypothesis import strategies as st
 from agent.reading.places import ZoneFinder
 from agent.reading.rules import read_by_rules
 from agent.reading.vocabulary import load_vocabulary
-from bot.config import load_config
-from bot.evaluation import scoring
-from bot.evaluation.readers import note_reader
-from bot.evaluation.sets import SHIPPED, ZONES, load_notes
+from tests.support.zones import FINDER
 
-FINDER = load_config(ZONES).finder()
 NAMES = [
     *("Midtown East", "Midtown North", "Upper East Side North", "Upper East Side South"),
     *("Times Sq/Theatre District", "Battery Park", "Battery Park City", "SoHo", "Marathon Park"),
@@ -135,17 +131,6 @@ def test_any_text_is_read_without_error_and_evidence_is_the_notes_own_words(text
 
     for each in (*reading.findings, *reading.dangers):
         assert each.evidence.removesuffix("…") in " ".join(text.split())
-
-
-def test_the_rules_meet_their_targets_on_the_held_out_notes():
-    reader = note_reader(None, FINDER)
-
-    result = scoring.summarise(
-        "rules", [[scoring.attempt(reader, n) for n in load_notes(SHIPPED["held-out"])]]
-    )
-
-    assert result["right"]["share"] >= 0.70
-    assert result["harmful"]["share"] <= 0.06
 
 
 @pytest.mark.parametrize("name", ["practice", "held-out"])

@@ -3,8 +3,8 @@ import copy
 import pytest
 
 from bot.sandbox.workspace import LEAD, OPERATOR, SECOND_LEAD
-from tests.support.shift import STADIUM
 from tests.support.slack import controls, words
+from tests.support.zones import STADIUM
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.sandbox.workspace import GUEST, LEAD, LEADS_GROUP, OPERATOR, SECOND_LEAD
-from tests.support.shift import STADIUM
 from tests.support.slack import action, controls, words
+from tests.support.zones import STADIUM
 
 LEADS = f"<!subteam^{LEADS_GROUP}>"
 

@@ -10,7 +10,7 @@ from bot.__main__ import main
 from bot.settings import NAMES
 from tests.support.models import STADIUM_REPORT, report
 from tests.support.process import ROOT, free_port
-from tests.support.shift import STADIUM_NOTE
+from tests.support.zones import STADIUM_NOTE
 
 SNAPSHOTS = str(ROOT / "examples/snapshots.csv")
 

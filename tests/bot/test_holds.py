@@ -3,8 +3,8 @@ import copy
 import pytest
 
 from bot.sandbox.workspace import GUEST, LEAD, LEADS_GROUP, OPERATOR
-from tests.support.shift import STADIUM
 from tests.support.slack import controls, words
+from tests.support.zones import STADIUM
 
 LEADS = f"<!subteam^{LEADS_GROUP}>"
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from bot.sandbox.workspace import BOT_USER, CHANNEL, GUEST, LEAD, OPERATOR
-from tests.support.shift import STADIUM, STADIUM_NOTE
 from tests.support.slack import controls, words
+from tests.support.zones import STADIUM, STADIUM_NOTE
 
 
 def test_a_note_gets_its_card_in_its_thread(shift):

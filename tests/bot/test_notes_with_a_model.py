@@ -4,8 +4,8 @@ import pytest
 from agent.model.calls import Model
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
 from tests.support.models import STADIUM_REPORT, ScriptedModel, report
-from tests.support.shift import STADIUM_NOTE
 from tests.support.slack import action, controls, words
+from tests.support.zones import STADIUM_NOTE
 
 RAIN = report({"quote": "raining", "weather": "rain"})
 

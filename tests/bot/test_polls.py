@@ -2,8 +2,8 @@ import pytest
 
 from bot.sandbox.workspace import LEAD, OPERATOR
 from bot.watch.board import scheduled_handover
-from tests.support.shift import STADIUM
 from tests.support.slack import controls, words
+from tests.support.zones import STADIUM
 
 
 @pytest.fixture

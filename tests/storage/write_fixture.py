@@ -8,7 +8,8 @@ from pathlib import Path
 from agent.model.calls import Model
 from tests.support.models import STADIUM_REPORT, ScriptedModel
 from tests.support.process import ROOT
-from tests.support.shift import STADIUM, STADIUM_NOTE, Shift
+from tests.support.shift import Shift
+from tests.support.zones import STADIUM, STADIUM_NOTE
 
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)

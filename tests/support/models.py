@@ -2,14 +2,15 @@
 
 import asyncio
 import json
+import socket
+import threading
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
-
-from bot.service.http import HttpServer
 
 
 def report(*facts):
@@ -64,16 +65,20 @@ class ModelServer:
         app = FastAPI()
         app.add_api_route("/api/chat", self._ollama, methods=["POST"])
         app.add_api_route("/v1/chat/completions", self._openai, methods=["POST"])
-        self._http = HttpServer(app, "127.0.0.1", 0)
-        self.url = f"http://127.0.0.1:{self._http.port}"
+        listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
 
     def __enter__(self):
-        self._http.start()
+        self._thread.start()
         return self
 
     def __exit__(self, *error):
         self.seconds = 0
-        self._http.stop()
+        self._server.should_exit = True
+        self._thread.join(5)
 
     async def _content(self, request):
         body = await request.json()

@@ -9,15 +9,21 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.settings import NAMES
-
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "bot"]
 
 
+def is_setting(name):
+    return name.startswith(("ZONEBOT_", "SLACK_", "OPENAI_")) or name == "PORT"
+
+
 def environment(**settings):
-    inherited = {name: value for name, value in os.environ.items() if name not in NAMES.values()}
-    given = {NAMES[name]: str(value) for name, value in settings.items() if value is not None}
+    inherited = {name: value for name, value in os.environ.items() if not is_setting(name)}
+    given = {
+        name.upper() if is_setting(name.upper()) else f"ZONEBOT_{name.upper()}": str(value)
+        for name, value in settings.items()
+        if value is not None
+    }
     return inherited | given | {"PYTHONPATH": str(ROOT)}
 
 

@@ -18,11 +18,6 @@ from bot.watch.poll import poll
 from tests.support.slack import FaultySlack, action, words
 
 FRIDAY_NIGHT = datetime(2026, 3, 6, 21, 0, tzinfo=UTC).timestamp()
-STADIUM = "Stadium Area"
-STADIUM_NOTE = (
-    "The stadium event just got cancelled — foot traffic will be much lower than usual tonight. "
-    "There's also a bad accident on the main road backing up traffic near the venue."
-)
 
 
 class Shift:

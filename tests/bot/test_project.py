@@ -20,8 +20,8 @@ from bot.settings import NAMES
 from bot.slack.app import COMMAND, EVENTS
 from bot.slack.commands import USAGE, VERBS
 from tests.support.process import ROOT, environment, eventually, free_port
-from tests.support.shift import STADIUM
 from tests.support.slack import SECRET, words
+from tests.support.zones import STADIUM
 
 MANIFEST = yaml.safe_load((ROOT / "manifest.yml").read_text("utf-8"))
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]

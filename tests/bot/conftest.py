@@ -1,0 +1,20 @@
+import pytest
+
+from tests.support.shift import Shift
+from tests.support.zones import STADIUM
+
+
+@pytest.fixture
+def empty_shift(tmp_path):
+    shift = Shift(tmp_path)
+    yield shift
+    shift.close()
+
+
+@pytest.fixture
+def shift(empty_shift):
+    """The stadium is severely short, downtown is a little short, and Old Town is balanced."""
+    empty_shift.snapshot(STADIUM, 4, 14, event=True)
+    empty_shift.snapshot("Downtown", 10, 15)
+    empty_shift.snapshot("Old Town", 10, 11)
+    return empty_shift
