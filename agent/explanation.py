@@ -54,7 +54,7 @@ def explain(decision: Decision) -> str:
     opening = f"{zone} {side}: {wording.counts(decision.imbalance)}{_conditions(decision)}."
     if pick.policy == "do_nothing":
         return f"{opening} The best choice is to do nothing: no allowed action pays for itself."
-    action = wording.action(pick.policy, pick.level, decision.currency, pick.neighbour)
+    action = wording.plan(pick, decision.currency)
     gain = wording.money(decision.gain(pick), decision.currency)
     effect = "It closes the gap." if pick.resolved else "It will not close the gap in one window."
     return (

@@ -1,6 +1,7 @@
 """How policies, money and flags are said, the same on a card and in an explanation."""
 
 from agent.imbalance import Imbalance
+from agent.policy.evaluate import Evaluation
 from agent.policy.responses import Policy
 from agent.zone import Flag, FlagValue
 
@@ -50,6 +51,14 @@ def action(policy: Policy, amount: float, currency: str, neighbour: str | None =
         return POLICY_NAMES[policy]
     target = f" to {neighbour}" if neighbour else ""
     return f"{POLICY_NAMES[policy]}{target} at {level(policy, amount, currency)}"
+
+
+def plan(row: Evaluation, currency: str) -> str:
+    return action(row.policy, row.level, currency, row.neighbour)
+
+
+def signed(amount: float, currency: str) -> str:
+    return f"{'+' if round(amount) >= 0 else ''}{money(amount, currency)}"
 
 
 def flag_value(value: FlagValue) -> str:

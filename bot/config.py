@@ -1,13 +1,13 @@
 """The configuration file: a city's zones, and how a team likes to work."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from agent.errors import ZonebotError, first_problem
 from agent.imbalance import Thresholds
@@ -15,9 +15,10 @@ from agent.policy.economics import WINDOW_MINUTES, Economics
 from agent.reading.places import ZoneFinder
 from agent.reading.vocabulary import known_tags, load_vocabulary
 from agent.zone import Frozen, Snapshot
-from bot.feeds.decoding import decode
+from bot.decoding import decode
 
 MINUTE = 60
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class ZoneConfig(Frozen):
@@ -98,34 +99,64 @@ class Config(Frozen):
             raise ValueError(f"{unknown[0]} is not one of {', '.join(sorted(known_tags()))}")
         return words
 
+    @field_validator("zones")
+    @classmethod
+    def _each_once(cls, zones: dict[str, ZoneConfig]) -> dict[str, ZoneConfig]:
+        first = {name.casefold(): name for name in reversed(zones)}
+        if twice := [name for name in zones if first[name.casefold()] != name]:
+            raise ValueError(f"{first[twice[0].casefold()]} and {twice[0]} are the same zone")
+        return zones
+
+    def spelt_as(self, seen: Iterable[str]) -> "Config":
+        """With each zone's name as the snapshots have it, whatever its case here."""
+        spellings = {name.casefold(): name for name in (*self.zones, *seen)}
+
+        def respell(names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(spellings.get(name.casefold(), name) for name in names)
+
+        zones = {
+            name: zone.model_copy(update={"neighbours": respell(zone.neighbours or ()) or None})
+            for name, zone in zip(respell(self.zones), self.zones.values(), strict=True)
+        }
+        groups = {name: respell(members) for name, members in self.groups.items()}
+        return self.model_copy(update={"zones": zones, "groups": groups})
+
     def zone(self, name: str) -> ZoneConfig:
         return self.zones.get(name) or ZoneConfig()
 
     def surge_cap(self, zone: str) -> float:
         return self.zone(zone).surge_cap or self.economics.surge_cap
 
-    def finder(self, seen: Iterable[str] = ()) -> ZoneFinder:
+    def finder(self, seen: Collection[str] = ()) -> ZoneFinder:
         """For the configured zones, and any others `seen` in snapshots."""
-        aliases = {name: self.zone(name).aliases for name in (*self.zones, *seen)}
-        return ZoneFinder(aliases, self.groups, load_vocabulary(self.vocabulary))
+        config = self.spelt_as(seen)
+        aliases = {name: config.zone(name).aliases for name in (*config.zones, *seen)}
+        return ZoneFinder(aliases, config.groups, load_vocabulary(self.vocabulary))
 
     def local(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
 
-    def clock_time(self, at: float) -> str:
-        """Local time is left unlabelled, but UTC is seldom what the reader's watch shows."""
-        return f"{self.local(at):%H:%M}{' UTC' if self.timezone.key == 'UTC' else ''}"
+    def clock_time(self, at: float, now: float | None = None) -> str:
+        """With its day, if that is not the day of `now`.
+
+        Local time is left unlabelled, but UTC is seldom what the reader's watch shows.
+        """
+        local = self.local(at)
+        day = f"{local:%a} " if now is not None and self.local(now).date() != local.date() else ""
+        return f"{day}{local:%H:%M}{' UTC' if self.timezone.key == 'UTC' else ''}"
 
 
 def load_config(path: Path | None) -> Config:
-    if path is None:
-        return Config()
+    return Config() if path is None else load_toml(path, Config, "configuration file")
+
+
+def load_toml(path: Path, form: type[Parsed], what: str) -> Parsed:
     try:
-        return Config.model_validate(tomllib.loads(decode(path.read_bytes()).read()))
+        return form.model_validate(tomllib.loads(decode(path.read_bytes()).read()))
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
     except tomllib.TOMLDecodeError as error:
         problem = f"is not valid TOML: {error}"
     except ValidationError as error:
         problem = f"has a mistake at {first_problem(error)}"
-    raise ZonebotError(f"The configuration file {path} {problem}.")
+    raise ZonebotError(f"The {what} {path} {problem}.")

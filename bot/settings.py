@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from agent.errors import ZonebotError, first_problem
@@ -17,8 +24,31 @@ from agent.model.connect import DEFAULT_TIMEOUT, connect, parse_spec
 if TYPE_CHECKING:
     from agent.model.calls import Model
 
-_Ids = Annotated[tuple[str, ...], NoDecode]
 _ENV_FILE = ".env"
+
+
+def _ids(value: Any) -> Any:
+    ids = value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(ids, list | tuple) or not all(
+        re.fullmatch(r"[A-Z][A-Z0-9_]+", str(each)) for each in ids
+    ):
+        raise ValueError("give Slack ids, such as C0123ABC or U0123ABC, and not names")
+    return tuple(dict.fromkeys(ids))
+
+
+SlackIds = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_ids)]
+
+
+def check_url(value: Any) -> Any:
+    if value is not None:
+        parts = urlsplit(value if isinstance(value, str) else value.get_secret_value())
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("give a URL that starts with http:// or https://")
+    return value
+
+
+def is_signing_secret(secret: SecretStr | None) -> bool:
+    return bool(re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{16,}={0,2}", reveal(secret) or ""))
 
 
 class Settings(BaseSettings):
@@ -37,8 +67,9 @@ class Settings(BaseSettings):
     openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
     port: int = Field(3000, alias="PORT", ge=0, le=65535)
     host: str = "0.0.0.0"
-    channels: _Ids = ()
-    leads: _Ids = ()
+    cities: Path | None = None
+    channels: SlackIds = ()
+    leads: SlackIds = ()
     model: str = "rules"
     model_url: str | None = None
     model_timeout: float = Field(DEFAULT_TIMEOUT, gt=0)
@@ -54,33 +85,17 @@ class Settings(BaseSettings):
     webhook_secret: SecretStr | None = None
     posts_per_second: float = Field(1, ge=0)
 
-    @field_validator("channels", "leads", mode="before")
-    @classmethod
-    def _ids(cls, value: Any) -> Any:
-        ids = value.replace(",", " ").split() if isinstance(value, str) else value
-        if not all(re.fullmatch(r"[A-Z][A-Z0-9_]+", each) for each in ids):
-            raise ValueError("give Slack ids, such as C0123ABC or U0123ABC, and not names")
-        return tuple(dict.fromkeys(ids))
-
     @field_validator("model")
     @classmethod
     def _model(cls, value: str) -> str:
         parse_spec(value)
         return value
 
-    @field_validator("slack_api_url", "model_url", "webhook_url")
-    @classmethod
-    def _url(cls, value: Any) -> Any:
-        if value is not None:
-            parts = urlsplit(value if isinstance(value, str) else value.get_secret_value())
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("give a URL that starts with http:// or https://")
-        return value
+    _urls = field_validator("slack_api_url", "model_url", "webhook_url")(check_url)
 
     @model_validator(mode="after")
     def _signable(self) -> "Settings":
-        secret = reveal(self.webhook_secret) or ""
-        if self.webhook_url and not re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{16,}={0,2}", secret):
+        if self.webhook_url and not (self.cities or is_signing_secret(self.webhook_secret)):
             raise ValueError("ZONEBOT_WEBHOOK_URL needs ZONEBOT_WEBHOOK_SECRET: whsec_ and base64")
         return self
 
@@ -91,7 +106,7 @@ class Settings(BaseSettings):
             )
         if not (self.slack_app_token or self.slack_signing_secret):
             raise ZonebotError("Set SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).")
-        if not self.channels:
+        if not (self.channels or self.cities):
             raise ZonebotError("ZONEBOT_CHANNELS is not set: give the id of the notes channel.")
 
     def connect_model(self, spec: str | None = None) -> "Model | None":
@@ -114,6 +129,11 @@ def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
+def secret_named(variable: str) -> SecretStr | None:
+    value = os.environ.get(variable) or dotenv_values(_ENV_FILE, encoding="utf-8-sig").get(variable)
+    return SecretStr(value) if value else None
+
+
 def load_settings() -> Settings:
     try:
         given = {*os.environ, *dotenv_values(_ENV_FILE, encoding="utf-8-sig")}
@@ -122,7 +142,12 @@ def load_settings() -> Settings:
     known = set(NAMES.values())
     for name in sorted(given - known):
         close = get_close_matches(name, known - given, n=1, cutoff=0.9)
-        if close and name.startswith(("ZONE", "SLACK")):
+        # A city's own secret may well be called ZONEBOT_WEBHOOK_SECRET_NY.
+        if (
+            close
+            and name.startswith(("ZONE", "SLACK"))
+            and not ("ZONEBOT_CITIES" in given and name.startswith(f"{close[0]}_"))
+        ):
             raise ZonebotError(f"{name} is not a setting; did you mean {close[0]}?")
     try:
         return Settings(_env_file=_ENV_FILE)

@@ -1,76 +1,89 @@
-"""Approved actions, their webhook calls, and emergency holds."""
+"""Approved actions, and their webhook calls."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from agent.policy.evaluate import Evaluation
-from agent.reading.findings import CITYWIDE
-from storage.table import Table
+from storage.rows import Json, Row, Rows
 
 # "unknown": cut short, never delivered, or no snapshot followed. It counts for nothing.
 Outcome = Literal["recovered", "narrowed", "no_better", "unknown"]
 DeliveryKind = Literal["action.started", "action.extended", "action.ended"]
 
 
-@dataclass
-class Action:
-    id: str
+class Extension(BaseModel):
+    by: str
+    at: float
+    until: float
+
+
+class Action(Row):
     card_id: str
     zone: str
-    plan: Evaluation
-    gap: float  # Requests less drivers when it was approved.
+    plan: Json[Evaluation]
+    overrode: Json[Evaluation | None] = None  # The pick, when the lead chose another.
+    gap: float  # Counted requests less drivers when it was approved.
     approver: str
     starts_at: float
     ends_at: float
+    extensions: Json[list[Extension]] = []
     ended_at: float | None = None
     ended_by: str | None = None
     end_reason: str | None = None
     outcome: Outcome | None = None
+    no_result: str | None = None  # Why it could not be measured.
 
 
-class Actions(Table[Action]):
+class Actions(Rows[Action]):
     name, row = "actions", Action
 
     def in_force(self, zone: str) -> Action | None:
-        return self._first("WHERE zone = ? AND ended_at IS NULL", zone)
+        return self._first("zone = ? AND ended_at IS NULL", zone)
 
     def all_in_force(self) -> list[Action]:
-        return sorted(self._find("WHERE ended_at IS NULL"), key=lambda action: action.ends_at)
+        return self._where("ended_at IS NULL", order="+ends_at")
 
-    def of_card(self, card_id: str) -> Action | None:
-        return self._first("WHERE card_id = ? ORDER BY rowid DESC", card_id)
+    def of_card(self, card_id: str) -> list[Action]:
+        return self._where("card_id = ?", card_id)
 
     def since(self, zone: str, start: float) -> list[Action]:
-        return self._find("WHERE zone = ? AND starts_at >= ? ORDER BY starts_at", zone, start)
+        return self._where("zone = ? AND starts_at >= ?", zone, start, order="starts_at")
 
-    def unreported(self) -> list[Action]:
-        return self._find("WHERE outcome IS NULL AND ended_at IS NOT NULL")
+    def without_result(self, zone: str) -> list[Action]:
+        return self._where("zone = ? AND outcome IS NULL", zone)
 
 
-@dataclass
-class Delivery:
-    id: str  # The webhook-id, the same on every attempt.
+class Delivery(Row):
+    """Its id is the webhook-id, the same on every attempt."""
+
     action_id: str
     zone: str
     kind: DeliveryKind
-    body: dict[str, Any]
+    body: Json[dict[str, Any]]
     due_at: float
     useless_after: float
     state: Literal["pending", "sent", "failed", "dropped"] = "pending"
     attempts: int = 0
     problem: str | None = None
 
+    @property
+    def unsent(self) -> bool:
+        return self.state in ("pending", "failed")
 
-class Deliveries(Table[Delivery]):
+
+class Deliveries(Rows[Delivery]):
     name, row = "deliveries", Delivery
 
-    def next_due(self, now: float) -> Delivery | None:
+    def due(self, now: float, but_not: Collection[str]) -> list[Delivery]:
         """Only a zone's oldest pending call may go, so the receiver hears things in order."""
         oldest = "SELECT min(rowid) FROM deliveries WHERE state = 'pending' GROUP BY zone"
-        return self._first(f"WHERE rowid IN ({oldest}) AND due_at <= ? ORDER BY due_at", now)
+        where = f"rowid IN ({oldest}) AND due_at <= ? AND zone NOT IN ({self.db.slots(but_not)})"
+        return self._where(where, now, *but_not, order="kind != 'action.ended', due_at")
 
     def of(self, action_id: str) -> list[Delivery]:
-        return self._find("WHERE action_id = ? ORDER BY rowid", action_id)
+        return self._where("action_id = ?", action_id)
 
     def hurry(self, zone: str, now: float) -> None:
         """Try the zone's unsent calls again at once, ahead of any that is added next."""
@@ -86,31 +99,3 @@ class Deliveries(Table[Delivery]):
 
     def waiting(self) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries WHERE state = 'pending'"))
-
-
-@dataclass
-class Hold:
-    id: str
-    zone: str
-    reason: str
-    author: str
-    at: float
-    note_id: str | None = None
-    lifted_at: float | None = None
-    lifted_by: str | None = None
-
-
-class Holds(Table[Hold]):
-    name, row = "holds", Hold
-
-    def on(self, zone: str) -> Hold | None:
-        """The zone's own hold, or else the city's."""
-        where = "WHERE lifted_at IS NULL AND zone IN (?, ?) ORDER BY zone = ?, rowid"
-        return self._first(where, zone, CITYWIDE, CITYWIDE)
-
-    def in_force(self) -> list[Hold]:
-        return self._find("WHERE lifted_at IS NULL ORDER BY at")
-
-    def since(self, zone: str, start: float) -> list[Hold]:
-        """The zone's holds that were in force at any time from `start` on."""
-        return self._find("WHERE zone = ? AND coalesce(lifted_at, ?) >= ?", zone, start, start)

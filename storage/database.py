@@ -1,12 +1,13 @@
 """One SQLite connection, shared by every thread behind one lock.
 
 SQLite has a single writer anyway, and queries here take microseconds. Queueing on a lock is
-quicker than SQLite's own sleep-and-retry, and makes each transaction see a still world.
+quicker than SQLite's own sleep-and-retry, and makes each transaction see a still world. Threads
+take turns, so bulk work done in small transactions never keeps a click waiting.
 """
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -38,12 +39,13 @@ class Database:
         self.path = path
         self.on_commit: Callable[[], object] = lambda: None
         self.problem: str | None = None  # Why the last write failed, until one succeeds.
-        self._lock = threading.RLock()
+        self._lock, self._next_in_line = threading.Lock(), threading.Lock()
+        self._holder: int | None = None
         with self._guarded():
             self._connection = sqlite3.connect(
                 path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
-            db = sqlite_utils.Database(self._connection, execute_plugins=False)
+            self._db = db = sqlite_utils.Database(self._connection, execute_plugins=False)
             db.enable_wal()
             # An acknowledged note or approval must outlive a power cut, not only a crash.
             db.execute("PRAGMA synchronous = FULL")
@@ -74,6 +76,18 @@ class Database:
             self.problem = None
         self.on_commit()
 
+    def table(self, name: str) -> sqlite_utils.db.Table:
+        """Write to it only inside a transaction."""
+        return sqlite_utils.db.Table(self._db, name)
+
+    def records(self, sql: str, *values: Any) -> list[dict[str, Any]]:
+        with self._guarded():
+            return list(self._db.query(sql, values))
+
+    @staticmethod
+    def slots(values: Sized) -> str:
+        return ", ".join("?" * len(values))
+
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self._guarded():
             return self._connection.execute(sql, values).fetchall()
@@ -102,12 +116,28 @@ class Database:
             copy.execute("PRAGMA journal_mode = DELETE")
 
     def close(self) -> None:
-        with self._lock:
+        with self.turn():
             self._connection.close()
 
     @contextmanager
+    def turn(self) -> Iterator[None]:
+        """The connection to oneself, without a transaction."""
+        if self._holder == threading.get_ident():
+            yield
+            return
+        # A bare lock lets the thread that has just let go take it again, ahead of any waiting.
+        with self._next_in_line:
+            self._lock.acquire()
+        self._holder = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._holder = None
+            self._lock.release()
+
+    @contextmanager
     def _guarded(self) -> Iterator[None]:
-        with self._lock:
+        with self.turn():
             try:
                 yield
             except sqlite3.Error as error:

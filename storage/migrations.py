@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from storage import zone_migration
+
 migrations = Migrations("zonebot")
 
 
@@ -157,3 +159,10 @@ def m005_watching(db: Database) -> None:
             until REAL NOT NULL, gap REAL NOT NULL)
         """,
     )
+
+
+@migrations()
+def m006_zones(db: Database) -> None:
+    _run(db, zone_migration.SCHEMA)
+    _run(db, zone_migration.ROWS)
+    zone_migration.convert_notes(db)

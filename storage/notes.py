@@ -1,23 +1,33 @@
-"""Operators' notes, the zones they are about, their readings, and fixes to those."""
+"""Operators' notes, the zones they are about, and their readings."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Literal
 
-from agent.reading.findings import CITYWIDE, Places, Reading
-from agent.zone import Flag, Flags
-from storage.table import Table, new_id
+from pydantic import BaseModel
 
-# new: not yet looked at, or changed since.   kept: unread until one of its zones tips.
-# queued: someone waits for its reading.      woken: was kept, and its zone has tipped.
-# read, failed: the reader's answer.
-# closed: needs no reading (chatter, a typed approval, refused or withdrawn).
-NoteState = Literal["new", "kept", "queued", "woken", "read", "failed", "closed"]
+from agent.reading.findings import CITYWIDE, Place, Places, Reading
+from storage.rows import Json, Row, Rows
+
+# bot/zones/note_states.py says what each means, and is the only code that changes one.
+NoteState = Literal["new", "kept", "queued", "read", "failed", "closed"]
+_UNREAD = ("kept", "queued", "failed")
 
 
-@dataclass
-class Note:
-    id: str
+class Topic(BaseModel, frozen=True):
+    """What one of a note's replies shows."""
+
+    kind: Literal["card", "question", "summary", "notice", "nothing"]
+    about: str = ""  # A card's zone, or the place that a question asks about.
+
+
+class Pick(BaseModel):
+    """An answer to "which zone?". With no zones, the question was dismissed."""
+
+    zones: list[str]
+    by: str | None = None
+    typed_in: str | None = None  # The id of the reply that gave it, unless it was clicked.
+
+
+class Note(Row):
     channel: str
     ts: str
     thread_ts: str  # Its own ts, unless it is a reply.
@@ -27,105 +37,102 @@ class Note:
     received_at: float
     mentions_bot: bool = False
     guest: bool = False
+    urgent: bool = False  # It may tell of danger, and so goes first in every queue.
     edited_at: float = 0
     deleted: bool = False
     state: NoteState = "new"
-    places: Places = field(default_factory=dict)
-    picks: Places = field(default_factory=dict)  # Answers to "which zone?".
-    replies: dict[str, str] = field(default_factory=dict)  # Outbox key: what it shows.
-    implicit: bool = False  # Names no zone and shows no condition: answered only if it says one.
     problem: str | None = None
+    places: Json[Places] = {}
+    picks: Json[dict[Place, Pick]] = {}
+    implicit: bool = False  # Names no zone and shows no condition: answered only if it says one.
+    read_for: Json[list[str]] = []  # Its zones when their counts, or a person, had it read.
+    replies: Json[dict[str, Topic]] = {}  # By outbox key.
+    replies_due: bool = False  # Something that they show has changed.
+    unplaced_danger: str | None = None  # Its words, while nobody has said where.
 
     @property
     def zones(self) -> list[str]:
         return list(dict.fromkeys(zone for zones in self.places.values() for zone in zones))
 
+    @property
+    def citywide(self) -> bool:
+        return CITYWIDE in self.zones
+
     def reply_key(self, index: int) -> str:
         return f"reply:{self.id}:{index}"
 
 
-class Notes(Table[Note]):
+class Notes(Rows[Note]):
     name, row = "notes", Note
 
     def find(self, channel: str, ts: str) -> Note | None:
-        return self._first("WHERE channel = ? AND ts = ?", channel, ts)
+        return self._first("channel = ? AND ts = ?", channel, ts)
 
-    def answered_by(self, key: str) -> Note | None:
-        """The note whose first reply has this outbox key."""
-        return self.get(key.removeprefix("reply:").removesuffix(":0"))
+    def in_thread(self, channel: str, thread_ts: str) -> list[Note]:
+        """Its replies, oldest first."""
+        where = "channel = ? AND thread_ts = ? AND thread_ts != ts AND NOT deleted"
+        return self._where(where, channel, thread_ts, order="at")
 
-    def oldest(self, state: NoteState) -> Note | None:
-        return self._first("WHERE state = ? ORDER BY at", state)
+    def next_in(self, state: NoteState) -> Note | None:
+        """Danger first, then those that have had no reply yet."""
+        return self._first("state = ?", state, order="urgent DESC, replies != '{}', at")
+
+    def next_with_replies_due(self) -> Note | None:
+        return self._first("replies_due", order="at")
+
+    def unplaced_dangers(self) -> list[Note]:
+        return self._where("unplaced_danger NOTNULL", order="at")
 
     def count(self, state: NoteState) -> int:
         return int(self.db.value("SELECT count(*) FROM notes WHERE state = ?", state))
 
-    def file(self, note: Note, state: NoteState, problem: str | None = None) -> None:
-        """Set its state, and list it under each of its zones."""
-        self.update(note, state=state, problem=problem, places=note.places, implicit=note.implicit)
+    def list_under_zones(self, note: Note) -> None:
         self.db.write("DELETE FROM note_zones WHERE note_id = ?", note.id)
-        unread = state in ("kept", "queued", "woken", "failed")
         self.db.write_many(
             "INSERT INTO note_zones VALUES (?, ?, ?, ?)",
-            [(zone, note.at, note.id, unread) for zone in note.zones if state != "closed"],
+            [
+                (zone, note.at, note.id, note.state in _UNREAD)
+                for zone in note.zones
+                if note.state != "closed"
+            ],
         )
 
-    def about(self, zone: str, since: float, limit: int) -> list[Note]:
-        return self._listed("zone IN (?, ?) AND z.at > ?", limit, zone, CITYWIDE, since)
+    def about(self, zone: str, since: float, limit: int = -1) -> list[Note]:
+        return self._listed("true", zone, since, limit)
 
     def unread(self, zone: str, since: float, limit: int = -1) -> list[Note]:
-        return self._listed("unread AND zone IN (?, ?) AND z.at > ?", limit, zone, CITYWIDE, since)
+        return self._listed("unread", zone, since, limit)
+
+    def kept(self, zone: str, since: float, limit: int) -> list[Note]:
+        is_kept = "unread AND (SELECT state FROM notes WHERE id = note_id) = 'kept'"
+        return self._listed(is_kept, zone, since, limit)
 
     def zones_with_unread(self, since: float) -> set[str]:
         return set(self.db.column("SELECT zone FROM note_zones WHERE unread AND at > ?", since))
 
-    def _listed(self, where: str, limit: int, *values: object) -> list[Note]:
-        latest = f"SELECT note_id FROM note_zones z WHERE {where} ORDER BY z.at DESC LIMIT {limit}"
-        return self._find(f"WHERE id IN ({latest}) ORDER BY at", *values)
+    def _listed(self, which: str, zone: str, since: float, limit: int) -> list[Note]:
+        latest = f"""SELECT note_id FROM note_zones z WHERE {which} AND zone IN (?, ?)
+            AND z.at > ? ORDER BY z.at DESC LIMIT {limit}"""
+        return self._where(f"id IN ({latest})", zone, CITYWIDE, since, order="at")
 
 
-@dataclass
-class StoredReading:
-    id: str
+class StoredReading(Row):
     note_id: str
     text: str  # The note as it stood when read.
     reader: str
-    reading: Reading
+    reading: Json[Reading]
     at: float
 
 
-class Readings(Table[StoredReading]):
+class Readings(Rows[StoredReading]):
     name, row = "readings", StoredReading
 
     def keep(self, note: Note, reading: Reading, at: float) -> None:
-        self.add(StoredReading(new_id(), note.id, note.text, reading.reader, reading, at))
+        self.add(
+            StoredReading(
+                note_id=note.id, text=note.text, reader=reading.reader, reading=reading, at=at
+            )
+        )
 
-    def of(self, note: Note, reader: str) -> StoredReading | None:
-        where = "WHERE note_id = ? AND text = ? AND reader = ? ORDER BY rowid DESC"
-        return self._first(where, note.id, note.text, reader)
-
-    def latest(self, note: Note, reader: str) -> StoredReading | None:
-        """Whatever the note's text was at the time."""
-        return self._first("WHERE note_id = ? AND reader = ? ORDER BY rowid DESC", note.id, reader)
-
-
-@dataclass
-class Fix:
-    id: str
-    zone: str
-    author: str
-    at: float
-    flags: Flags
-    changed: list[Flag]
-    note_id: str | None
-    reading_id: str | None
-
-
-class Fixes(Table[Fix]):
-    name, row = "fixes", Fix
-
-    def exists(self, note_id: str, zone: str) -> bool:
-        return self._first("WHERE note_id = ? AND zone = ?", note_id, zone) is not None
-
-    def between(self, start: float, end: float) -> Iterable[Fix]:
-        return self._find("WHERE at >= ? AND at < ? ORDER BY at", start, end)
+    def of(self, note_id: str, text: str, reader: str) -> StoredReading | None:
+        return self._last("note_id = ? AND text = ? AND reader = ?", note_id, text, reader)

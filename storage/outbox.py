@@ -1,23 +1,59 @@
 """What Slack should show. A row is a message's wanted state, so pending updates fold into one."""
 
 from dataclasses import dataclass
-from typing import Any
+from enum import IntEnum
+from typing import Annotated, Any
 
-from storage.table import Table, new_id
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
+
+from storage.rows import Json, Rows, new_id
 
 POST, UPDATE = "chat.postMessage", "chat.update"
 
 
-@dataclass
-class Outgoing:
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    SAFETY = -1
+    CLICK = 0
+    NOTE = 1
+    ALERT = 2
+
+
+@dataclass(frozen=True)
+class Thread:
+    """Under a person's message, by `channel` and `ts`; or under one of ours, by its outbox `key`.
+
+    Ours may still be waiting in the outbox, and have no ts yet.
+    """
+
+    channel: str = ""
+    ts: str = ""
+    key: str = ""
+
+    @classmethod
+    def parse(cls, stored: "str | Thread") -> "Thread":
+        channel, slash, ts = str(stored).partition("/")
+        return cls(channel, ts) if slash else cls(key=str(stored))
+
+    def __str__(self) -> str:
+        return self.key or f"{self.channel}/{self.ts}"
+
+
+StoredThread = Annotated[Thread, PlainValidator(Thread.parse), PlainSerializer(str)]
+
+
+class Outgoing(BaseModel):
     key: str
     method: str
     target: str  # A channel, a user, or a response URL.
-    thread: str | None  # "channel/ts", or the key of the message to reply under.
-    body: dict[str, Any]
-    priority: int  # Lower goes first.
-    tag: str  # Travels in the message's metadata, to recognise it after an unclear failure.
+    thread: StoredThread | None
+    body: Json[dict[str, Any]]
+    priority: int
     queued_at: float
+    # Travels in the message's metadata, to recognise it after an unclear failure.
+    tag: str = Field(default_factory=new_id)
+    answers_at: float | None = None  # When the note that it is the first reply to was received.
     due_at: float = 0
     pending: bool = True
     version: int = 1
@@ -29,31 +65,21 @@ class Outgoing:
     problem: str | None = None
 
 
-class Outbox(Table[Outgoing]):
-    name, row = "outbox", Outgoing
+class Outbox(Rows[Outgoing]):
+    name, row, key = "outbox", Outgoing, "key"
 
-    def put(
-        self,
-        key: str,
-        target: str,
-        body: dict[str, Any],
-        *,
-        now: float,
-        priority: int,
-        method: str = POST,
-        thread: str | None = None,
-    ) -> None:
+    def put(self, message: Outgoing) -> None:
         """Send this, or bring what was sent under the same key up to date."""
         with self.db.transaction():
-            known = self.get(key)
+            known = self.get(message.key)
             if known is None:
-                self.add(Outgoing(key, method, target, thread, body, priority, new_id(), now))
-            elif known.body != body:
-                priority = min(priority, known.priority) if known.pending else priority
+                self.add(message)
+            elif known.body != message.body:
+                still_waiting = known.priority if known.pending else message.priority
                 self.update(
                     known,
-                    body=body,
-                    priority=priority,
+                    body=message.body,
+                    priority=min(message.priority, still_waiting),
                     version=known.version + 1,
                     pending=True,
                     plain=False,
@@ -61,16 +87,15 @@ class Outbox(Table[Outgoing]):
 
     def next_due(self, method: str, now: float, skip: list[str]) -> Outgoing | None:
         """The most urgent, leaving out targets in `skip` and replies to messages not yet posted."""
-        return self._first(
-            f"""WHERE pending AND method = ? AND due_at <= ?
-            AND target NOT IN ({", ".join("?" * len(skip))})
+        where = f"""pending AND method = ? AND due_at <= ? AND target NOT IN ({self.db.slots(skip)})
             AND NOT EXISTS (SELECT 1 FROM outbox parent WHERE parent.key = outbox.thread
-                AND parent.pending AND parent.ts IS NULL)
-            ORDER BY priority, rowid""",
-            method,
-            now,
-            *skip,
-        )
+                AND parent.pending AND parent.ts IS NULL)"""
+        return self._first(where, method, now, *skip, order="priority, rowid")
+
+    def begin_post(self, message: Outgoing) -> bool:
+        """Mark it as in doubt. False if it has changed or been cancelled since it was read."""
+        sql = "UPDATE outbox SET unclear = 1 WHERE key = ? AND version = ? AND pending"
+        return bool(self.db.write(sql, message.key, message.version))
 
     def sent(self, message: Outgoing, ts: str, now: float, current: bool = True) -> None:
         """It stays pending, as an update, if it changed while on its way."""
@@ -84,25 +109,32 @@ class Outbox(Table[Outgoing]):
             message.key,
         )
 
+    def has_left(self, key: str) -> bool:
+        """Whether a change would now be an edit, which notifies nobody."""
+        return bool(self.db.value("SELECT ts NOTNULL OR unclear FROM outbox WHERE key = ?", key))
+
     def forget(self, key: str) -> None:
         self.db.write("DELETE FROM outbox WHERE key = ?", key)
 
-    def cancel_unposted(self, thread: str) -> None:
-        sql = "UPDATE outbox SET pending = 0 WHERE pending AND method = ? AND thread = ?"
-        self.db.write(f"{sql} AND NOT unclear", POST, thread)
+    def cancel_unposted(self, thread: Thread) -> None:
+        """News of danger still goes, though it lands in the channel."""
+        sql = """UPDATE outbox SET pending = 0 WHERE pending AND method = ? AND thread = ?
+            AND NOT unclear AND priority > ?"""
+        self.db.write(sql, POST, str(thread), Priority.SAFETY)
 
-    def thread_of(self, channel: str, ts: str) -> str:
-        """The name that cards know this thread by."""
+    def at(self, channel: str, ts: str) -> Outgoing | None:
+        return self._first("target = ? AND ts = ?", channel, ts)
+
+    def thread_of(self, channel: str, ts: str) -> Thread:
         ours = self.db.value("SELECT key FROM outbox WHERE target = ? AND ts = ?", channel, ts)
-        return str(ours or f"{channel}/{ts}")
+        return Thread(key=ours) if ours else Thread(channel, ts)
 
-    def locate(self, thread: str | None) -> tuple[str, str] | None:
-        """A thread's channel and ts, once it has them."""
-        if thread and "/" in thread:
-            channel, ts = thread.split("/")
-            return channel, ts
-        found = self.db.rows("SELECT target, ts FROM outbox WHERE key = ? AND ts NOTNULL", thread)
-        return found[0] if found else None
+    def locate(self, thread: Thread | None) -> Thread | None:
+        """The same thread by channel and ts, once it has them."""
+        if thread is None or not thread.key:
+            return thread
+        sql = "SELECT target, ts FROM outbox WHERE key = ? AND ts NOTNULL"
+        return next((Thread(*found) for found in self.db.rows(sql, thread.key)), None)
 
     def waiting(self) -> int:
         return int(self.db.value("SELECT count(*) FROM outbox WHERE pending"))

@@ -1,41 +1,43 @@
-"""What is kept for later: the audit record, raw model messages, lifecycle events and marks."""
+"""What is kept for later: the audit record, model messages, lifecycle events and bookmarks."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from agent.policy.responses import Policy
 from storage.database import Database
-from storage.table import Table
+from storage.rows import Json, Row, Rows
 
-_PAGE = 2000
+BOT = "zonebot"  # The actor, when no person was.
+_PAGE = 500
 
 
-@dataclass
-class AuditEntry:
-    id: str
+class AuditEntry(Row):
     at: float
     event: str
     zone: str
     actor: str
-    policy: str | None
+    policy: Policy | None
     level: float | None
     detail: str
-    numbers: dict[str, Any]
+    numbers: Json[dict[str, Any]]
 
 
-class Audit(Table[AuditEntry]):
+class Audit(Rows[AuditEntry]):
     name, row = "audit", AuditEntry
 
-    def between(self, start: float, end: float) -> Iterator[AuditEntry]:
+    def between(self, start: float, end: float, events: Sequence[str] = ()) -> Iterator[AuditEntry]:
         last = self.db.value("SELECT min(rowid) - 1 FROM audit WHERE at >= ?", start)
-        where = f"WHERE rowid > ? AND +at >= ? AND +at < ? ORDER BY rowid LIMIT {_PAGE}"
-        while page := self._find(where, last, start, end):
+        where = "rowid > ? AND +at >= ? AND +at < ?"
+        where += f" AND event IN ({self.db.slots(events)})" if events else ""
+        while page := self._where(where, last, start, end, *events, limit=_PAGE):
             yield from page
             last = self.db.value("SELECT rowid FROM audit WHERE id = ?", page[-1].id)
 
-    def latest(self, zone: str, limit: int) -> list[AuditEntry]:
-        return self._find("WHERE zone = ? ORDER BY rowid DESC LIMIT ?", zone, limit)
+    def latest(self, zones: Sequence[str] | None, limit: int) -> list[AuditEntry]:
+        """Of these zones, under any spelling; or of all."""
+        where = f"zone COLLATE NOCASE IN ({self.db.slots(zones)})" if zones else "true"
+        return self._where(where, *zones or (), order="rowid DESC", limit=limit)
 
 
 class Traces:
@@ -52,7 +54,7 @@ class Traces:
         self.db.write_many(sql, [(run_id, at, *message) for message in messages])
 
 
-class Marks:
+class Bookmarks:
     """Small named values, such as how far each channel's history has been read."""
 
     def __init__(self, db: Database) -> None:

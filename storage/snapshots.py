@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from agent.zone import Snapshot, Traffic
+from agent.zone import FLAGS, Snapshot, Traffic
+from storage.agenda import Agenda
 from storage.database import Database
+from storage.outbox import Priority
 
 # zone, observed_at, drivers, requests, rain, event, traffic. A tuple, since files hold millions.
 SnapshotRow = tuple[str, float, int, int, bool, bool, Traffic]
 
-_VALUES = "driver_count, rider_request_count, rain_flag, event_flag, traffic_level"
+_VALUES = ", ".join(["driver_count", "rider_request_count", *FLAGS])
 _INCOMING = ", ".join(f"excluded.{column}" for column in _VALUES.split(", "))
+_SLOTS = ", ".join("?" * (4 + len(FLAGS)))
 
 
 class Snapshots:
@@ -26,16 +29,19 @@ class Snapshots:
                 newest[row[0]] = row
         with self.db.transaction():
             self.db.write_many(
-                f"""INSERT INTO latest_snapshots VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                f"""INSERT INTO latest_snapshots VALUES ({_SLOTS}) ON CONFLICT DO UPDATE
                 SET (observed_at, {_VALUES}) = (excluded.observed_at, {_INCOMING})
                 WHERE excluded.observed_at >= observed_at""",
                 newest.values(),
             )
-            return self.db.write_many(
-                f"""INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            changed = self.db.write_many(
+                f"""INSERT INTO snapshots VALUES ({_SLOTS}) ON CONFLICT DO UPDATE
                 SET ({_VALUES}) = ({_INCOMING}) WHERE ({_VALUES}) != ({_INCOMING})""",
                 rows,
             )
+            if changed:  # A neighbour's numbers count too, so every followed zone is due.
+                Agenda(self.db).wake_all(Priority.ALERT)
+            return changed
 
     def latest(self, zone: str) -> Snapshot | None:
         found = self.db.rows("SELECT * FROM latest_snapshots WHERE zone = ?", zone)
@@ -56,13 +62,11 @@ class Snapshots:
 
 
 def to_snapshot(row: Sequence[Any]) -> Snapshot:
-    zone, at, drivers, requests, rain, event, traffic = row
+    zone, at, drivers, requests, *flags = row
     return Snapshot(
         zone=zone,
         observed_at=datetime.fromtimestamp(at, UTC),
         driver_count=drivers,
         rider_request_count=requests,
-        rain_flag=rain,
-        event_flag=event,
-        traffic_level=traffic,
+        **dict(zip(FLAGS, flags, strict=True)),
     )

@@ -1,56 +1,88 @@
-"""What is in force about each zone's flags. Unapplied ones are the rules' view of kept notes."""
+"""What notes and fixes say of each zone's flags, and the fixes themselves."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from agent.corrections import Statement
 from agent.reading.findings import CITYWIDE
-from agent.zone import FLAGS
+from agent.zone import Flag, Flags, FlagValue
 from storage.database import Database
-
-_LATEST = """SELECT statement FROM statements WHERE zone = ? AND applied = ? AND flag = ?
-    AND at < ? AND expires_at > ? ORDER BY at DESC, rowid DESC LIMIT 1"""
+from storage.rows import Json, Row, Rows
 
 
 class Statements:
+    """Each comes from a note or from a fix. One that is not `applied` is set aside for now."""
+
     def __init__(self, db: Database) -> None:
         self.db = db
 
     def add(
-        self, zone: str, statements: Iterable[Statement], note_id: str | None, applied: bool = True
+        self,
+        zone: str,
+        statements: Iterable[Statement],
+        *,
+        note_id: str | None = None,
+        fix_id: str | None = None,
     ) -> None:
         self.db.write_many(
-            "INSERT INTO statements VALUES (?, ?, ?, ?, ?, ?, ?)",
+            """INSERT INTO statements (zone, flag, at, expires_at, applied, note_id, fix_id,
+            statement) VALUES (?, ?, ?, ?, 1, ?, ?, ?)""",
             [
-                (zone, s.flag, s.at, s.expires_at, applied, note_id, s.model_dump_json())
+                (zone, s.flag, s.at, s.expires_at, note_id, fix_id, s.model_dump_json())
                 for s in statements
             ],
         )
 
-    def withdraw(self, note_id: str) -> None:
-        self.db.write("DELETE FROM statements WHERE note_id = ?", note_id)
+    def withdraw(self, note_id: str) -> list[str]:
+        """Returns the zones that the note had spoken of."""
+        zones = self.db.column("SELECT DISTINCT zone FROM statements WHERE note_id = ?", note_id)
+        if zones:
+            self.db.write("DELETE FROM statements WHERE note_id = ?", note_id)
+        return zones
 
-    def withdraw_flag(self, note_id: str, flag: str) -> None:
-        self.db.write("DELETE FROM statements WHERE note_id = ? AND flag = ?", note_id, flag)
+    def apply_fix(self, fix_id: str, flag: Flag, applied: bool) -> None:
+        sql = "UPDATE statements SET applied = ? WHERE fix_id = ? AND flag = ?"
+        self.db.write(sql, applied, fix_id, flag)
 
-    def in_force(
-        self, zone: str, now: float, observed_at: float, applied: bool = True
-    ) -> list[Statement]:
-        """Each flag's latest statement, and its latest before the snapshot: no other matters.
+    def unexpired(self, zone: str, now: float) -> list[Statement]:
+        """Citywide ones come first, so that between equals the zone's own is the last word."""
+        sql = """SELECT statement FROM statements WHERE zone IN (?, ?) AND applied
+            AND expires_at > ? ORDER BY zone = ?, rowid"""
+        found = self.db.column(sql, CITYWIDE, zone, now, zone)
+        return list(map(Statement.model_validate_json, found))
 
-        Citywide ones come first, so that between equals the zone's own is the last word.
-        """
-        found = [
-            self.db.value(_LATEST, place, applied, flag, before, now)
-            for place in (CITYWIDE, zone)
-            for flag in FLAGS
-            for before in (observed_at, float("inf"))
-        ]
-        return [Statement.model_validate_json(each) for each in dict.fromkeys(found) if each]
+    def in_force(self, zone: str, now: float) -> list[Statement]:
+        return [each for each in self.unexpired(zone, now) if each.has_begun(now)]
 
-    def everywhere(self, now: float) -> dict[str, list[Statement]]:
+    def in_force_everywhere(self, now: float) -> dict[str, list[Statement]]:
         zones: dict[str, list[Statement]] = defaultdict(list)
         sql = "SELECT zone, statement FROM statements WHERE applied AND expires_at > ?"
-        for zone, statement in self.db.rows(sql, now):
-            zones[zone].append(Statement.model_validate_json(statement))
+        for zone, stored in self.db.rows(sql, now):
+            if (statement := Statement.model_validate_json(stored)).has_begun(now):
+                zones[zone].append(statement)
         return dict(zones)
+
+
+class Fix(Row):
+    zone: str
+    card_id: str | None
+    author: str
+    at: float
+    flags: Json[Flags]
+    changed: Json[list[Flag]]
+    note_id: str | None
+    reading_id: str | None
+    note_said: Json[dict[Flag, FlagValue]] = {}  # By the rules, when it was fixed.
+
+
+class Fixes(Rows[Fix]):
+    name, row = "fixes", Fix
+
+    def on(self, card_id: str) -> list[Fix]:
+        return self._where("card_id = ?", card_id)
+
+    def of_note(self, note_id: str) -> list[Fix]:
+        return self._where("note_id = ?", note_id)
+
+    def between(self, start: float, end: float) -> list[Fix]:
+        return self._where("at >= ? AND at < ?", start, end, order="at")

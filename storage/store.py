@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from storage.actions import Actions, Deliveries, Holds
+from storage.actions import Actions, Deliveries
+from storage.agenda import Agenda
+from storage.cards import Cards
 from storage.database import Database
-from storage.decisions import Cards, Decisions
-from storage.notes import Fixes, Notes, Readings
+from storage.decisions import Decisions
+from storage.holds import Holds
+from storage.notes import Notes, Readings
 from storage.outbox import Outbox
-from storage.records import Audit, Marks, Traces
+from storage.records import Audit, Bookmarks, Traces
 from storage.snapshots import Snapshots
-from storage.statements import Statements
+from storage.statements import Fixes, Statements
 from storage.watching import Alerts, Episodes, Snoozes
 
 _BATCH = 5000
@@ -31,6 +34,7 @@ class Store:
         self.readings = Readings(db)
         self.statements = Statements(db)
         self.fixes = Fixes(db)
+        self.agenda = Agenda(db)
         self.cards = Cards(db)
         self.decisions = Decisions(db)
         self.actions = Actions(db)
@@ -42,7 +46,12 @@ class Store:
         self.outbox = Outbox(db)
         self.audit = Audit(db)
         self.traces = Traces(db)
-        self.marks = Marks(db)
+        self.bookmarks = Bookmarks(db)
+
+    def has(self, row_id: str) -> bool:
+        """Whether a button that carries this id belongs to this database."""
+        tables = (self.decisions, self.cards, self.actions, self.holds, self.notes)
+        return any(self.db.value(f"SELECT 1 FROM {t.name} WHERE id = ?", row_id) for t in tables)
 
     def prune(self, before: float) -> None:
         """In small batches, so that a click never waits long for the lock."""

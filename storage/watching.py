@@ -1,34 +1,36 @@
 """What polls remember: episodes of imbalance, the alerts that told of them, and snoozes."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from agent.imbalance import ImbalanceType
-from storage.table import Table
+from storage.outbox import Thread
+from storage.rows import Json, Row, Rows
 
 Ending = Literal["recovered", "no data", "snoozed"]
 
 
-@dataclass
-class Episode:
-    id: str
+class Episode(Row):
     zone: str
     type: ImbalanceType
     opened_at: float
-    alert_id: str | None
-    announced_gap: float  # What the channel last heard; "clearly worse" is measured from it.
+    alert_id: str | None = None
+    announced_gap: float = 0  # What the channel last heard; "clearly worse" is measured from it.
     closed_at: float | None = None
     ending: Ending | None = None
 
 
-class Episodes(Table[Episode]):
+class Episodes(Rows[Episode]):
     name, row = "episodes", Episode
 
     def open(self) -> list[Episode]:
-        return self._find("WHERE closed_at IS NULL")
+        return self._where("closed_at IS NULL", order="zone")
 
     def closed_under(self, alert_id: str) -> list[Episode]:
-        return self._find("WHERE alert_id = ? AND closed_at NOTNULL ORDER BY closed_at", alert_id)
+        return self._where("alert_id = ? AND closed_at NOTNULL", alert_id, order="closed_at")
+
+    def close(self, endings: dict[str, Ending], now: float) -> None:
+        sql = "UPDATE episodes SET closed_at = ?, ending = ? WHERE id = ?"
+        self.db.write_many(sql, [(now, ending, key) for key, ending in endings.items()])
 
     def announce(self, alert_id: str, gaps: dict[str, float]) -> None:
         """Put episodes under an alert. `gaps` is keyed by episode id."""
@@ -38,29 +40,37 @@ class Episodes(Table[Episode]):
         )
 
 
-@dataclass
-class Alert:
-    id: str
+class Alert(Row):
     channel: str
     at: float
     news: str  # Why it was worth a new message.
+    worst: Json[list[str]] = []  # The zones that have a card on its account.
+    outdated: bool = False  # A zone has been reconsidered since it was drawn.
     closed_at: float | None = None
 
     @property
-    def key(self) -> str:
-        return f"alert:{self.id}"
+    def thread(self) -> Thread:
+        return Thread(key=f"alert:{self.id}")
 
 
-class Alerts(Table[Alert]):
+class Alerts(Rows[Alert]):
     name, row = "alerts", Alert
 
     def latest(self) -> Alert | None:
-        return self._first("ORDER BY rowid DESC")
+        return self._last("true")
+
+    def outdate(self) -> None:
+        self.db.write(
+            """UPDATE alerts SET outdated = 1 WHERE rowid = (SELECT max(rowid) FROM alerts)
+            AND closed_at IS NULL AND NOT outdated"""
+        )
+
+    def open(self) -> Alert | None:
+        alert = self.latest()
+        return alert if alert and alert.closed_at is None else None
 
 
-@dataclass
-class Snooze:
-    id: str
+class Snooze(Row):
     zone: str
     author: str
     reason: str
@@ -68,8 +78,11 @@ class Snooze:
     gap: float
 
 
-class Snoozes(Table[Snooze]):
+class Snoozes(Rows[Snooze]):
     name, row = "snoozes", Snooze
 
     def in_force(self, now: float) -> dict[str, Snooze]:
-        return {each.zone: each for each in self._find("WHERE until > ? ORDER BY rowid", now)}
+        return {each.zone: each for each in self._where("until > ?", now)}
+
+    def latest(self, zone: str) -> Snooze | None:
+        return self._last("zone = ?", zone)

@@ -127,7 +127,7 @@ def simulate_and_report(state: AgentState, context: RunContext) -> AgentState:
     decision, now = state["decision"], state["imbalance"]
     pick = decision.pick
     after = assess(pick.drivers, pick.requests, context.thresholds)
-    action = wording.action(pick.policy, pick.level, decision.currency, pick.neighbour)
+    action = wording.plan(pick, decision.currency)
     outcome = _counts(after)
     return {
         "outcome": outcome | {"profit": pick.profit, "resolved": pick.resolved},

@@ -7,14 +7,20 @@ from agent.reading.findings import Danger
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
 
+_SIGNS = {"danger", "hazard", "harm"}
 _NEGATION_REACH = 2  # Words.
+
+
+def hints_at_danger(text: str, vocabulary: Vocabulary) -> bool:
+    """A quick look, which errs towards yes."""
+    return any(cue.tags & _SIGNS for cue in _safety_cues(text, vocabulary))
 
 
 def find_dangers(
     text: str, clauses: Sequence[Clause], vocabulary: Vocabulary
 ) -> tuple[Danger, ...]:
-    cues = vocabulary.cues("safety", vocabulary.normalize(tokenize(text)))
-    if not any(cue.tags & {"danger", "hazard", "harm"} for cue in cues):
+    cues = _safety_cues(text, vocabulary)
+    if not any(cue.tags & _SIGNS for cue in cues):
         return ()
     placed = [(c, cue) for c in clauses for cue in cues if c.start <= cue.start < c.end]
     real = any("for_real" in cue.tags for cue in cues)
@@ -40,6 +46,10 @@ def find_dangers(
             for place in clause.places:
                 dangers.setdefault(place, Danger(place=place, evidence=evidence))
     return tuple(dangers.values())
+
+
+def _safety_cues(text: str, vocabulary: Vocabulary) -> Sequence[Cue]:
+    return vocabulary.cues("safety", vocabulary.normalize(tokenize(text)))
 
 
 def _denied(cue: Cue, clause: Clause, cues: Sequence[Cue]) -> bool:

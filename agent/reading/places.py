@@ -35,6 +35,12 @@ def places_of(mentions: Iterable[Mention]) -> Places:
     return {each.place: [] if each.ambiguous else list(each.zones) for each in mentions}
 
 
+def without(text: str, mentions: Iterable[Mention]) -> str:
+    for each in sorted(mentions, key=lambda mention: -mention.start):
+        text = f"{text[: each.start]} {text[each.end :]}"
+    return text
+
+
 class ZoneFinder:
     def __init__(
         self,

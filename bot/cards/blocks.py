@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from typing import Any
+
+from bot.cards.clicks import Click, Target
 
 Block = dict[str, Any]
 Message = dict[str, Any]
@@ -13,23 +14,6 @@ MAX_OPTIONS = 100
 MAX_REASON = 300
 _MAX_SECTION = 3000
 _MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
-
-
-class Click(StrEnum):
-    APPROVE = "approve"
-    APPROVE_OTHER = "approve_other"
-    REJECT = "reject"
-    FIX_FLAGS = "fix_flags"
-    EXTEND = "extend"
-    END_NOW = "end_now"
-    RETRY_WEBHOOK = "retry_webhook"
-    RETRY_READING = "retry_reading"
-    FULL_CHECK = "full_check"
-    CHECK_AGAIN = "check_again"
-    PICK_ZONE = "pick_zone"
-    OPEN_ZONE = "open_zone"
-    LIFT_HOLD = "lift_hold"
-    SHARE = "share"
 
 
 def escape(text: str) -> str:
@@ -47,6 +31,17 @@ def quoted(text: str, limit: int = 200) -> str:
 
 def person(user: str) -> str:
     return f"<@{user}>" if re.fullmatch(r"[UW][A-Z0-9_]+", user) else escape(user)
+
+
+def by(user: str | None) -> str:
+    """Credit for a deed. Unlike a call to the leads, it notifies nobody: see `unsigned`."""
+    return f"by {person(user or 'someone')}"
+
+
+def unsigned(body: Message) -> Message:
+    """A mention notifies in a new message, but not in an edit. So credit is added by an edit."""
+    quiet: Message = json.loads(re.sub(r"\bby <@\w+>", "by a colleague", json.dumps(body)))
+    return quiet
 
 
 def link(url: str | None, label: str) -> str:
@@ -91,17 +86,20 @@ def actions(elements: Sequence[Block]) -> list[Block]:
     return [{"type": "actions", "elements": list(elements)}] if elements else []
 
 
-def button(label: str, click: Click, value: str, style: str | None = None) -> Block:
-    element = {"type": "button", "text": plain(label), "action_id": click.value, "value": value}
-    return element | ({"style": style} if style else {})
+def button(label: str, click: Click, target: Target, style: str | None = None) -> Block:
+    element = {"type": "button", "text": plain(label), "action_id": click.value}
+    return element | {"value": str(target)} | ({"style": style} if style else {})
 
 
-def option(label: str, value: str) -> Block:
-    return {"text": plain(label), "value": value}
+def option(label: str, value: Target | str) -> Block:
+    return {"text": plain(label), "value": str(value)}
 
 
 def menu(
-    placeholder: str, action_id: str, choices: Iterable[tuple[str, str]], room: int = _MENU_CHARS
+    placeholder: str,
+    action_id: str,
+    choices: Iterable[tuple[str, Target | str]],
+    room: int = _MENU_CHARS,
 ) -> Block:
     """As many of the choices as fit, in order."""
     options: list[Block] = []

@@ -3,52 +3,42 @@
 from agent import wording
 from agent.decision import Decision
 from bot.cards import blocks
-from bot.cards.blocks import Block, Click, button
-from bot.cards.grounds import action_text
+from bot.cards.blocks import Block, button
+from bot.cards.clicks import Click, Target
 from bot.cards.view import CardView
 from storage.actions import Action
+from storage.holds import Hold
 
 
 def card_buttons(view: CardView) -> list[Block]:
     elements: list[Block] = []
-    decision, card_id = view.decision, view.card_id
-    if view.status == "replaced":
-        return []
-    if view.stored and view.status == "live" and decision:
-        elements += proposal_buttons(view.stored.id, decision)
+    if view.stored and view.status == "live" and view.decision:
+        elements += proposal_buttons(view.stored.id, view.decision)
     if view.in_force:
         elements += action_buttons(view.in_force)
-    if view.action and view.failed_call:
-        elements.append(button("Retry", Click.RETRY_WEBHOOK, view.action.id))
+    for failed in [each.action for each in view.record.actions if each.failed_call][-1:]:
+        elements.append(button("Retry", Click.RETRY_WEBHOOK, Target(failed.id)))
     if view.hold:
-        elements.append(button("Lift hold", Click.LIFT_HOLD, view.hold.id))
-    if view.note and view.not_read:
-        elements.append(button("Retry", Click.RETRY_READING, view.note.id, "primary"))
-    if view.note and decision and decision.preview and view.note.state == "kept":
-        style = "primary" if decision.preview.tips_to else None
-        elements.append(button("Run the full check", Click.FULL_CHECK, view.note.id, style))
-    if card_id and not view.hold:
-        if view.status in ("expired", "rejected") or decision is None:
-            elements.append(button("Check again", Click.CHECK_AGAIN, card_id))
-        if decision:
-            elements.append(button("Fix flags", Click.FIX_FLAGS, card_id))
-    return elements
+        elements.append(lift_button(view.hold))
+    return elements + _note_buttons(view) + _zone_buttons(view)
 
 
 def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
     elements = [
-        button("Approve", Click.APPROVE, proposal_id, "primary"),
-        button("Reject", Click.REJECT, proposal_id),
+        button("Approve", Click.APPROVE, Target(proposal_id), "primary"),
+        button("Reject", Click.REJECT, Target(proposal_id)),
     ]
-    others = [
-        (wording.capital(action_text(row, decision.currency)), f"{proposal_id} {row.policy}")
-        for row in decision.table
-        if not row.not_allowed and row.policy not in (decision.pick.policy, "do_nothing")
-    ]
+    others = []
+    for row in decision.table:
+        if not row.not_allowed and row.policy not in (decision.pick.policy, "do_nothing"):
+            what, gain = wording.capital(wording.plan(row, decision.currency)), decision.gain(row)
+            amount = wording.signed(gain, decision.currency) + (", a loss" if gain < 0 else "")
+            others.append((f"{blocks.clip(what, 50)} ({amount})", Target(proposal_id, row.policy)))
     if others:
+        pick = wording.signed(decision.gain(decision.pick), decision.currency)
         confirm = {
             "title": blocks.plain("Approve this policy?"),
-            "text": blocks.plain("It starts now, in place of the recommended one."),
+            "text": blocks.plain(f"It starts now, in place of the pick ({pick}).", 300),
             "confirm": blocks.plain("Approve"),
             "deny": blocks.plain("Cancel"),
         }
@@ -58,8 +48,41 @@ def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
 
 
 def action_buttons(action: Action) -> list[Block]:
-    # The end time in the value makes two leads' clicks on Extend one extension.
     return [
-        button("Extend", Click.EXTEND, f"{action.id} {action.ends_at:.0f}"),
-        button("End now", Click.END_NOW, action.id, "danger"),
+        button("Extend", Click.EXTEND, Target(action.id, f"{action.ends_at:.0f}")),
+        button("End now", Click.END_NOW, Target(action.id), "danger"),
     ]
+
+
+def lift_button(hold: Hold) -> Block:
+    label = "Lift the city's hold…" if hold.citywide else "Lift hold"
+    return button(label, Click.LIFT_HOLD, Target(hold.id))
+
+
+def _note_buttons(view: CardView) -> list[Block]:
+    note, elements = view.own_note, []
+    if note is None:
+        return []
+    if view.not_read:
+        elements.append(button("Retry", Click.RETRY_READING, Target(note.id), "primary"))
+    preview = view.decision.preview if view.decision else None
+    if note.state == "kept" and not view.hold and (preview or (view.brief and view.model)):
+        style = "primary" if preview and preview.tips_to else None
+        elements.append(button("Run the full check", Click.FULL_CHECK, Target(note.id), style))
+    if any(view.zone in pick.zones for pick in note.picks.values()):
+        elements.append(button("Wrong zone?", Click.UNDO_PICK, Target(note.id, view.zone)))
+    return elements
+
+
+def _zone_buttons(view: CardView) -> list[Block]:
+    card, elements = view.card, []
+    if card is None or view.hold or (card.withdrawn and not view.current):
+        return []
+    resting = view.stored is not None and view.stored.answered and not view.in_force
+    over = resting or view.status in ("expired", "rejected", "replaced") or view.decision is None
+    if over and not view.superseded:
+        label = "Check this zone" if view.brief else "Check again"
+        elements.append(button(label, Click.CHECK_AGAIN, Target(card.id)))
+    if view.brief or (view.decision and not view.superseded):
+        elements.append(button("Fix flags", Click.FIX_FLAGS, Target(card.id)))
+    return elements

@@ -1,11 +1,13 @@
-"""The dialogs: why a proposal is rejected, and the three flags by hand."""
+"""The dialogs: why a proposal is rejected, the flags by hand, and freeing the whole city."""
 
 from typing import Any
 
 from agent import wording
-from agent.zone import FLAGS, TRAFFIC_LEVELS, Flags
+from agent.zone import FLAGS, Flags, values_of
 from bot.cards import blocks
-from bot.cards.blocks import MAX_REASON, Block, Click
+from bot.cards.blocks import MAX_REASON, Block, quoted
+from bot.cards.clicks import Click, Target
+from storage.holds import Hold
 
 
 def _modal(title: str, parts: list[Block], **extra: Any) -> Block:
@@ -34,7 +36,7 @@ def reject_modal(proposal_id: str) -> Block:
 def fix_modal(card_id: str, zone: str, flags: Flags) -> Block:
     parts = [blocks.section(f"What is true in *{blocks.escape(zone)}* right now?")]
     for flag in FLAGS:
-        values = TRAFFIC_LEVELS if flag == "traffic_level" else ("yes", "no")
+        values = map(wording.flag_value, values_of(flag))
         shown = wording.flag_value(flags[flag])
         menu = blocks.menu("Choose", flag, ((value, value) for value in values))
         menu["initial_option"] = blocks.option(shown, shown)
@@ -43,8 +45,22 @@ def fix_modal(card_id: str, zone: str, flags: Flags) -> Block:
         "Fix flags",
         parts,
         callback_id=Click.FIX_FLAGS.value,
-        private_metadata=f"{card_id} {flags.model_dump_json()}",
+        private_metadata=str(Target(card_id, flags.model_dump_json())),
         submit=blocks.plain("Recalculate"),
+    )
+
+
+def free_city_modal(hold: Hold) -> Block:
+    text = (
+        f"*The whole city* is on hold: {quoted(hold.reason)}\nLifting this frees every zone that "
+        "has no hold of its own. To keep one held, first use `/zone hold` on it."
+    )
+    return _modal(
+        "Free the whole city?",
+        [blocks.section(text)],
+        callback_id=Click.LIFT_HOLD.value,
+        private_metadata=hold.id,
+        submit=blocks.plain("Free the city"),
     )
 
 
@@ -54,7 +70,7 @@ def submitted_reason(view: Block) -> str:
 
 def submitted_fix(view: Block) -> tuple[Flags, Flags]:
     """The flags that the dialog opened with, and those it was submitted with."""
-    shown = view["private_metadata"].partition(" ")[2]
+    shown = Target.parse(view["private_metadata"]).detail
     values = view["state"]["values"]
     chosen = {flag: values[flag][flag]["selected_option"]["value"] for flag in FLAGS}
     return Flags.model_validate_json(shown), Flags.model_validate(chosen)

@@ -1,16 +1,15 @@
-"""Messages about many zones at once: a wide note's summary, an alert, the zone picker."""
+"""Messages about many zones at once: lists of them, and an alert."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent import wording
 from agent.imbalance import Imbalance
-from agent.reading.findings import CITYWIDE, UNNAMED
+from agent.reading.findings import CITYWIDE
 from bot.cards import blocks
-from bot.cards.blocks import Block, Click, Message, escape, quoted
+from bot.cards.blocks import Block, Message, escape
+from bot.cards.clicks import Click, Target
 
-ALL_OF_THESE = "**"
-_PICKER_CHARS = 11_000  # The menu is nearly all of that message.
 _DOTS = {"severe": "🔴", "moderate": "🟠", "mild": "🟡", "none": "🟢"}
 
 
@@ -29,6 +28,10 @@ def place_name(zone: str) -> str:
     return "The whole city" if zone == CITYWIDE else zone
 
 
+def city_name(name: str | None) -> str:
+    return (name.title() if name.islower() else name) if name else ""
+
+
 def names(zones: Sequence[str], limit: int = 5) -> str:
     more = f" and {len(zones) - limit:,} more" if len(zones) > limit else ""
     return ", ".join(escape(place_name(zone)) for zone in zones[:limit]) + more
@@ -39,25 +42,21 @@ def zone_list(title: str, lines: Sequence[ZoneLine], limit: int = 10) -> Block:
     return blocks.listing(title, shown + [""] * (len(lines) - len(shown)), limit)
 
 
-def opener(lines: Sequence[ZoneLine]) -> list[Block]:
+def opener(city: str | None, lines: Sequence[ZoneLine]) -> list[Block]:
     if not lines:
         return []
-    menu = blocks.menu("Open a zone…", Click.OPEN_ZONE, ((each.zone, each.zone) for each in lines))
+    menu = blocks.menu(
+        "Open a zone…",
+        Click.OPEN_ZONE,
+        ((each.zone, Target.in_city(city, each.zone)) for each in lines),
+    )
     rest = [blocks.context("For any other, type `/zone` and its name.")]
     return blocks.actions([menu]) + (rest if len(menu["options"]) < len(lines) else [])
 
 
-def summary(
-    covered: int, said: Sequence[str], lines: Sequence[ZoneLine], buttons: Sequence[Block]
+def alert(
+    city: str | None, news: str, lines: Sequence[ZoneLine], closed: Sequence[str], since: str
 ) -> Message:
-    title = f"This note covers {wording.count(covered, 'zone')}; {len(lines):,} imbalanced"
-    parts = [blocks.header(title), blocks.listing("", said)]
-    if lines:
-        parts.append(zone_list("*Worst first*", lines))
-    return blocks.message(title, parts + opener(lines) + blocks.actions(buttons))
-
-
-def alert(news: str, lines: Sequence[ZoneLine], closed: Sequence[str], since: str) -> Message:
     if not lines:
         title = "No zone needs attention now"
     elif len(lines) == 1:
@@ -69,25 +68,6 @@ def alert(news: str, lines: Sequence[ZoneLine], closed: Sequence[str], since: st
         parts.append(zone_list("", lines))
     if closed:
         parts.append(blocks.listing("", closed, chars=1500))
-    parts += [*opener(lines), blocks.context(f"{since} · {news} · updated in place")]
+    parts += [*opener(city, lines), blocks.context(f"{since} · {news} · updated in place")]
     worst = f", worst first: {names([each.zone for each in lines], 3)}" if lines[1:] else ""
     return blocks.message(escape(title) + worst, parts)
-
-
-def picker(
-    note_id: str, place: str, zones: Sequence[str], danger: str | None, ping: str
-) -> Message:
-    """`zones` are the candidates of an ambiguous name, or every zone when none was named."""
-    if place == UNNAMED:
-        question, everything = "Which zone is this about?", (place_name(CITYWIDE), str(CITYWIDE))
-    else:
-        question = f"Which zone is {quoted(place.removeprefix(UNNAMED))}?"
-        everything = f"All {len(zones)} of these", ALL_OF_THESE
-    if danger:
-        question = f"🛑 *Possible emergency:* {quoted(danger)}\n{question} It goes on hold. {ping}"
-    choices = [everything, *((zone, zone) for zone in zones)]
-    values = ((label, f"{note_id} {value}") for label, value in choices)
-    menu = blocks.menu("Pick a zone…", Click.PICK_ZONE, values, _PICKER_CHARS)
-    partial = "Not every zone fits in this list. " if len(menu["options"]) < len(choices) else ""
-    hint = blocks.context(f"{partial}You can also edit the note to name the zone.")
-    return blocks.message(question.strip(), [blocks.section(question.strip(), menu), hint])

@@ -1,14 +1,50 @@
 """Everything that a zone's card shows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from agent.decision import Decision
 from agent.explanation import Explanation
-from storage.actions import Action, Delivery, Hold
-from storage.decisions import StoredDecision
+from storage.actions import Action, Delivery
+from storage.cards import Card
+from storage.decisions import Status, StoredDecision
+from storage.holds import Hold
 from storage.notes import Note
+from storage.statements import Fix
 
 _TRIES_BEFORE_ALARM = 3
+
+
+@dataclass(frozen=True)
+class ActionView:
+    action: Action
+    calls: Sequence[Delivery]
+
+    @property
+    def unsent_call(self) -> Delivery | None:
+        return next((each for each in self.calls if each.unsent), None)
+
+    @property
+    def failed_call(self) -> Delivery | None:
+        call = self.unsent_call
+        if call and (call.state == "failed" or call.attempts >= _TRIES_BEFORE_ALARM):
+            return call
+        return None
+
+    @property
+    def open(self) -> bool:
+        """Something is still to come: its end, its result, or the receiver's answer."""
+        return self.action.outcome is None or self.unsent_call is not None
+
+
+@dataclass(frozen=True)
+class Record:
+    """What people did here. It only ever grows."""
+
+    actions: Sequence[ActionView] = ()  # The card's own, and the zone's that is in force.
+    rejections: Sequence[StoredDecision] = ()
+    fixes: Sequence[Fix] = ()
+    lifted: Sequence[Hold] = ()
 
 
 @dataclass(frozen=True)
@@ -18,37 +54,53 @@ class CardView:
     decision: Decision | None
     snapshot_at: float | None
     explanation: Explanation | None
-    stored: StoredDecision | None = None  # None for an answer that only its asker sees.
-    hold: Hold | None = None
-    action: Action | None = None  # The zone's action in force, or else the card's own last one.
-    deliveries: tuple[Delivery, ...] = ()
+    card: Card | None = None  # None for an answer that only its asker sees.
+    stored: StoredDecision | None = None
     note: Note | None = None
-    not_read: str | None = None  # Why the card's own note could not be read.
-    not_understood: bool = False
+    hold: Hold | None = None
+    record: Record = field(default_factory=Record)
+    current: bool = False  # The zone's proposal is shown here.
+    superseded: bool = False  # It is shown on another card, which `link` leads to.
+    link: str | None = None
     others_unread: int = 0
-    writer: str | None = None  # The model that is still writing the explanation.
+    model: str | None = None
     ping: str = ""
-    successor: str | None = None  # A link to the card that replaced this one.
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         return self.stored.status if self.stored else "info"
 
     @property
+    def brief(self) -> bool:
+        """No decision was made on it, since its note changed no fact."""
+        return self.card is not None and self.stored is None
+
+    @property
     def in_force(self) -> Action | None:
-        return self.action if self.action and self.action.ended_at is None else None
+        return next((a.action for a in self.record.actions if a.action.ended_at is None), None)
 
     @property
-    def card_id(self) -> str | None:
-        return self.stored.card_id if self.stored else None
+    def approved(self) -> Action | None:
+        """The action that the decision shown was approved as."""
+        own = [
+            a.action for a in self.record.actions if self.card and a.action.card_id == self.card.id
+        ]
+        return own[-1] if own and self.status == "approved" else None
 
     @property
-    def unsent_call(self) -> Delivery | None:
-        return next((each for each in self.deliveries if each.state in ("pending", "failed")), None)
+    def own_note(self) -> Note | None:
+        return self.note if self.card and not self.card.withdrawn else None
 
     @property
-    def failed_call(self) -> Delivery | None:
-        call = self.unsent_call
-        if call and (call.state == "failed" or call.attempts >= _TRIES_BEFORE_ALARM):
-            return call
-        return None
+    def not_read(self) -> str | None:
+        """Why its note could not be read, unless someone has since set the flags by hand."""
+        note = self.own_note
+        return note.problem if note and note.state == "failed" and not self.record.fixes else None
+
+    @property
+    def not_understood(self) -> bool:
+        note, card = self.own_note, self.card
+        read = note is not None and (
+            note.state == "read" or (note.state == "kept" and not self.model)
+        )
+        return read and card is not None and card.news_at is None and not self.hold

@@ -1,27 +1,34 @@
-"""A zone's card: what to do first, then why, then where it stands."""
+"""A zone's card: what to do first, then why, then what people did."""
 
 from agent import wording
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
 from bot.cards import blocks
-from bot.cards.blocks import Message, escape, person, quoted
+from bot.cards.blocks import Message, escape, quoted
 from bot.cards.buttons import card_buttons
-from bot.cards.grounds import action_text, age, grounds
+from bot.cards.reasons import NOT_UNDERSTOOD, age, reasons
+from bot.cards.record import record_lines
 from bot.cards.view import CardView
 from bot.config import Config
+from storage.actions import Action
+from storage.holds import Hold
 
-_DEAD = {"expired": "Expired", "replaced": "Replaced", "rejected": "Rejected"}
+_OVER = {"expired": "Expired", "replaced": "Replaced", "rejected": "Rejected"}
 
 
 def zone_card(view: CardView, config: Config, label: str = "") -> Message:
     title, lead = _headline(view, config)
-    prefix = label or _DEAD.get(view.status, "")
+    prefix = label or ("" if view.hold else _OVER.get(view.status, ""))
     title = f"{prefix + ' · ' if prefix else ''}{view.zone}: {title}"
-    parts = [blocks.header(title), blocks.section(f"{lead} {view.ping}".strip())]
+    lead = " ".join(filter(None, [lead, view.ping]))
+    if view.brief and not view.hold:
+        parts = [blocks.section(f"*{escape(title)}.* {lead}".strip())]
+    else:
+        parts = [blocks.header(title), blocks.section(lead)]
     if view.decision:
-        parts += grounds(view, view.decision, config)
-    if standing := [*_proposal_line(view, config), *_action_lines(view, config)]:
-        parts.append(blocks.section("\n".join(standing)))
+        parts += reasons(view, view.decision, config)
+    if lines := [*record_lines(view.record, config), *_status_lines(view, config)]:
+        parts.append(blocks.section("\n".join(lines)))
     parts += blocks.actions(card_buttons(view))
     return blocks.message(f"{escape(title)} {view.ping}".strip(), parts)
 
@@ -30,38 +37,68 @@ def _headline(view: CardView, config: Config) -> tuple[str, str]:
     decision = view.decision
     unread = f"⚠️ *This note was not read:* {escape(view.not_read)}." if view.not_read else ""
     if view.hold:
-        why = f"🛑 *On hold* since {config.clock_time(view.hold.at)}: {quoted(view.hold.reason)}"
-        rule = "No surge, bonus or redirect here until a lead lifts the hold."
-        return "on hold", f"{why}\n{rule} {unread}".strip()
+        return "on hold", f"{_why_held(view.hold, config)} {unread}".strip()
+    if unread and view.brief:
+        return "note not read", f"{unread} The zone's numbers are uncorrected by it."
+    if view.brief:
+        return _brief_headline(view)
     if decision is None:
         return "no recommendation", f"{_no_snapshot(view, config)} {unread}".strip()
     if decision.hold is not None:
         return "hold lifted", "These numbers date from the hold."
-    if unread:
-        return "note not read", f"{unread} The numbers below are uncorrected by it."
-    row = decision.pick
-    if view.status == "approved" and view.action and view.action.card_id == view.card_id:
-        row = decision.row(view.action.plan.policy) or row
-    if row.policy == "do_nothing":
+    title, lead = _approval(view.approved, decision) if view.approved else _advice(view, decision)
+    return title, f"{lead} {unread}".strip()
+
+
+def _why_held(hold: Hold, config: Config) -> str:
+    what = "The whole city is on hold" if hold.citywide else "On hold"
+    rule = f"No surge, bonus or redirect {'anywhere' if hold.citywide else 'here'}"
+    since = f"since {config.clock_time(hold.at)}: {quoted(hold.reason)}"
+    return f"🛑 *{what}* {since}\n{rule} until a lead lifts the hold."
+
+
+def _brief_headline(view: CardView) -> tuple[str, str]:
+    if view.card and view.card.withdrawn:
+        return "withdrawn", ""
+    if view.record.lifted:
+        return "hold lifted", ""
+    if view.not_understood:
+        return "nothing changed", NOT_UNDERSTOOD
+    if view.note and view.note.state == "kept":
+        return "note kept", "It is read when the zone is imbalanced, or on a full check."
+    return "noted", "A newer note has the last word." if view.superseded else ""
+
+
+def _approval(action: Action, decision: Decision) -> tuple[str, str]:
+    lead = _gain(decision.row(action.plan.policy) or action.plan, decision)
+    if action.overrode:
+        pick = escape(wording.plan(action.overrode, decision.currency))
+        gain = escape(wording.signed(decision.gain(decision.pick), decision.currency))
+        lead += f" The lead overrode the pick, {pick} ({gain})."
+    return wording.plan(action.plan, decision.currency), lead
+
+
+def _advice(view: CardView, decision: Decision) -> tuple[str, str]:
+    pick, running = decision.pick, view.in_force
+    if pick.policy == "do_nothing":
         balanced = decision.imbalance.type == "balanced"
         why = "The zone is balanced." if balanced else "No allowed action pays."
-        if view.in_force:
-            name = wording.POLICY_NAMES[view.in_force.plan.policy]
+        if running:
+            name = wording.POLICY_NAMES[running.plan.policy]
             return f"no new action; {name} is still on", f"{why} End it if it is no longer needed."
         return "do nothing", why
+    advice = wording.plan(pick, decision.currency)
+    if running and running.plan.policy == pick.policy and view.status in ("info", "live"):
+        was = wording.level(pick.policy, running.plan.level, decision.currency)
+        same = running.plan.level == pick.level
+        advice = f"keep {advice}" if same else f"change to {advice} (now {was})"
+    return advice, _gain(pick, decision)
+
+
+def _gain(row: Evaluation, decision: Decision) -> str:
     gain = decision.gain(row)
-    amount = f"{'+' if gain >= 0 else ''}{escape(wording.money(gain, decision.currency))}"
-    return _advice(row, view, decision), f"*{amount}* over doing nothing, projected for 15 min."
-
-
-def _advice(row: Evaluation, view: CardView, decision: Decision) -> str:
-    advice, current = action_text(row, decision.currency), view.in_force
-    if current is None or current.plan.policy != row.policy or view.status not in ("info", "live"):
-        return advice
-    if current.plan.level == row.level:
-        return f"keep {advice}"
-    was = wording.level(row.policy, current.plan.level, decision.currency)
-    return f"change to {advice} (now {was})"
+    amount = escape(wording.signed(gain, decision.currency))
+    return f"*{amount}* {'over' if gain >= 0 else 'against'} doing nothing, projected for 15 min."
 
 
 def _no_snapshot(view: CardView, config: Config) -> str:
@@ -72,47 +109,22 @@ def _no_snapshot(view: CardView, config: Config) -> str:
             f"The latest snapshot is {age(view.at - view.snapshot_at)} old, and I do not decide "
             f"on one older than {config.timing.unusable_minutes:g} min."
         )
-    return f"{why} The note is kept for when numbers arrive." if view.note else why
+    return f"{why} The note is kept for when numbers arrive." if view.own_note else why
 
 
-def _proposal_line(view: CardView, config: Config) -> list[str]:
-    stored = view.stored
-    if stored is None or stored.status == "info":
-        return []
-    who, when = person(stored.decided_by or ""), config.clock_time(stored.decided_at or 0)
-    return [
-        {
-            "live": f"Waiting for a shift lead until {config.clock_time(stored.expires_at)}.",
-            "approved": f"✅ Approved by {who} at {when}.",
-            "rejected": f"✋ Rejected by {who} at {when}: {quoted(stored.reason or '')}",
-            "expired": f"⌛ Expired at {config.clock_time(stored.expires_at)} with no decision.",
-            "replaced": f"↪️ Replaced by {blocks.link(view.successor, 'a newer decision')}.",
-        }[stored.status]
-    ]
-
-
-def _action_lines(view: CardView, config: Config) -> list[str]:
-    action = view.action
-    if action is None:
-        return []
-    what = escape(wording.capital(action_text(action.plan, config.economics.currency)))
-    delivery = _delivery(view)
-    if action.ended_at is None:
-        until = config.clock_time(action.ends_at)
-        return [f"*{what}*, in force until {until}: {delivery or '✍️ *enter this by hand*'}."]
-    by = f" by {person(action.ended_by)}" if action.ended_by else ""
-    ended = f"{what} ended at {config.clock_time(action.ended_at)}{by} ({action.end_reason})"
-    if not view.deliveries:
-        return [f"{ended}: ✍️ *end it by hand*."]
-    if view.deliveries[0].state != "sent":
-        return [f"{ended}. The receiver never confirmed its start."]
-    return [f"{ended}." if view.unsent_call is None else f"{ended}: {delivery}."]
-
-
-def _delivery(view: CardView) -> str:
-    if failed := view.failed_call:
-        trying = "; still trying" if failed.state == "pending" else ""
-        return f"❌ *failed* ({failed.problem}{trying})"
-    if view.unsent_call:
-        return "sending…"
-    return "*applied*" if view.deliveries else ""
+def _status_lines(view: CardView, config: Config) -> list[str]:
+    lines = []
+    if view.card and view.card.withdrawn and view.note:
+        how = "deleted" if view.note.deleted else "changed"
+        lines.append(f"The note was {how}, and no longer counts here. What people did stands.")
+    until = config.clock_time(view.stored.expires_at) if view.stored else ""
+    if view.status == "live":
+        lines.append(f"Waiting for a shift lead until {until}.")
+    elif view.status == "expired":
+        lines.append(f"⌛ Expired at {until} with no decision.")
+    if view.status == "replaced":
+        newer = blocks.link(view.link, "a newer decision")
+        lines.append(f"↪️ Replaced by {newer}." if view.superseded else "It is no longer proposed.")
+    elif view.superseded:
+        lines.append(f"↪️ See {blocks.link(view.link, 'where the zone stands now')}.")
+    return lines

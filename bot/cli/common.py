@@ -11,7 +11,8 @@ from rich.progress import track
 from rich.table import Table
 
 from agent.errors import ZonebotError
-from bot.config import Config, load_config
+from bot.city.setup import CitySetup, choose_city, ignored_settings, load_cities
+from bot.config import Config
 from bot.feeds.parser import Feed
 from bot.feeds.sources import read_file
 from bot.settings import Settings, load_settings
@@ -24,15 +25,18 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
 
-def setup() -> tuple[Settings, Config]:
+def setup(name: str | None) -> tuple[Settings, CitySetup]:
     settings = load_settings()
-    return settings, load_config(settings.config)
+    if ignored := ignored_settings(settings):
+        err.print(ignored)
+    return settings, choose_city(load_cities(settings), name, "--city")
 
 
-def existing_store(settings: Settings) -> Store:
-    if not settings.db.exists():
-        raise ZonebotError(f"There is no database at {settings.db}; check ZONEBOT_DB.")
-    return Store(settings.db)
+def existing_store(city: CitySetup) -> Store:
+    if not city.db.exists():
+        setting = "its `db` in the cities file" if city.name else "ZONEBOT_DB"
+        raise ZonebotError(f"There is no database at {city.db}; check {setting}.")
+    return Store(city.db)
 
 
 def load_rows(path: Path, config: Config) -> tuple[list[SnapshotRow], Feed]:

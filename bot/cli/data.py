@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+CityName = Annotated[str | None, typer.Option("--city", help="Which city, with ZONEBOT_CITIES.")]
 _DAY = ["%Y-%m-%d"]
 
 
@@ -20,6 +21,7 @@ class Format(StrEnum):
 
 def ingest(
     file: Annotated[Path, typer.Argument(help="CSV, JSON or JSON Lines; - for stdin.")],
+    city_name: CityName = None,
 ) -> None:
     """Store a file of snapshots. Bad rows are reported, and the rest are kept."""
     from bot.cli.common import err, report_refused, setup
@@ -27,29 +29,37 @@ def ingest(
     from bot.feeds.sources import read_file
     from storage.store import Store
 
-    settings, config = setup()
+    _, city = setup(city_name)
     data = read_file(file)
-    result = feeds.ingest(Store(settings.db), data, config, time.time())
+    result = feeds.ingest(Store(city.db), data, city.config, time.time())
     err.print(f"Read {result.accepted:,} snapshots; {result.new:,} were new.")
     report_refused(result.refused, result.problems)
 
 
-def zones(as_json: AsJson = False) -> None:
+def zones(as_json: AsJson = False, city_name: CityName = None) -> None:
     """List each zone's latest snapshot."""
     from agent import wording
     from agent.imbalance import assess
     from bot.cli.common import err, existing_store, print_json, print_table, setup
 
-    settings, config = setup()
-    latest = existing_store(settings).snapshots.latest_of_each() if settings.db.exists() else []
+    _, city = setup(city_name)
+    config = city.config
+    latest = existing_store(city).snapshots.latest_of_each() if city.db.exists() else []
     if not latest:
-        err.print(f"There are no snapshots in {settings.db}; load some with zonebot ingest FILE.")
+        err.print(f"There are no snapshots in {city.db}; load some with zonebot ingest FILE.")
     elif as_json:
         for each in latest:
             print_json(each.model_dump(mode="json"))
     else:
         print_table(
-            ["Zone", "Observed", "Drivers", "Requests", "State", "Rain", "Event", "Traffic"],
+            [
+                "Zone",
+                "Observed",
+                "Drivers",
+                "Requests",
+                "State",
+                *map(str.title, wording.FLAG_NAMES.values()),
+            ],
             (
                 [
                     each.zone,
@@ -78,18 +88,20 @@ def export(
     fixes: Annotated[
         bool, typer.Option("--fixes", help="Write Fix flags corrections as notes for eval instead.")
     ] = False,
+    city_name: CityName = None,
 ) -> None:
     """Write the audit record to standard output. Days are in the configured time zone."""
     from agent.errors import ZonebotError
     from bot.cli.common import existing_store, print_json, setup
-    from bot.decisions.export import audit_rows, labelled_fixes, write_csv
+    from bot.tools.export import audit_rows, labelled_fixes, write_csv
 
-    settings, config = setup()
+    _, city = setup(city_name)
+    config = city.config
     start = since.replace(tzinfo=config.timezone).timestamp() if since else 0
     end = (until + timedelta(days=1)).replace(tzinfo=config.timezone).timestamp() if until else 1e18
     if start >= end:
         raise ZonebotError("--from is after --to.")
-    store = existing_store(settings)
+    store = existing_store(city)
     rows = labelled_fixes(store, start, end) if fixes else audit_rows(store, config, start, end)
     if form == Format.CSV and not fixes:
         write_csv(rows, sys.stdout)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.data import AsJson
+from bot.cli.data import AsJson, CityName
 
 
 def decide(
@@ -16,23 +16,27 @@ def decide(
         bool, typer.Option("--full-check", help="Read the note even for a balanced zone.")
     ] = False,
     as_json: AsJson = False,
+    city_name: CityName = None,
 ) -> None:
     """Decide on the latest snapshot of each zone in a file, whatever its age."""
-    from bot.cli import offline
-    from bot.cli.common import load_rows, print_json, report_refused, setup
+    from bot.cli import printing
+    from bot.cli.common import err, load_rows, print_json, report_refused, setup
+    from bot.tools.offline import Ask, decide_on_file
 
-    settings, config = setup()
-    rows, feed = load_rows(snapshot, config)
-    for result in offline.decide(rows, config, settings.connect_model(), zone, note, full_check):
+    settings, city = setup(city_name)
+    rows, feed = load_rows(snapshot, city.config)
+    ask = Ask(zone, note, full_check)
+    for result in decide_on_file(rows, city.config, settings.connect_model(), ask, err.print):
         if as_json:
-            print_json(offline.as_data(result))
+            print_json(printing.as_data(result))
         else:
-            offline.print_result(result)
+            printing.print_result(result)
     report_refused(feed.refused, feed.problems)
 
 
 def read(
     file: Annotated[Path, typer.Argument(help="JSON lines with id and text; - for stdin.")],
+    city_name: CityName = None,
 ) -> None:
     """Print what the configured reader finds in each note of a file."""
     from agent.errors import ZonebotError
@@ -40,9 +44,9 @@ def read(
     from bot.evaluation.readers import note_reader
     from bot.evaluation.sets import json_lines
 
-    settings, config = setup()
-    seen = existing_store(settings).snapshots.zones() if settings.db.exists() else []
-    reader, failures = note_reader(settings.connect_model(), config.finder(seen)), 0
+    settings, city = setup(city_name)
+    seen = existing_store(city).snapshots.zones() if city.db.exists() else []
+    reader, failures = note_reader(settings.connect_model(), city.config.finder(seen)), 0
     for number, item in json_lines(file):
         try:
             if not isinstance(item.get("text"), str):

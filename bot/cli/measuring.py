@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.data import AsJson
+from bot.cli.data import AsJson, CityName
 
 
 def evaluate(
@@ -25,13 +25,15 @@ def evaluate(
     ] = 0,
     misread: Annotated[bool, typer.Option("--misread", help="List the misread notes.")] = False,
     as_json: AsJson = False,
+    city_name: CityName = None,
 ) -> None:
     """Compare readers side by side on labelled notes."""
     from agent.errors import ZonebotError
     from bot.cli import comparison
     from bot.cli.common import print_json, setup
 
-    settings, config = setup()
+    settings, city = setup(city_name)
+    config = city.config
     specs = model or list(dict.fromkeys(["rules", settings.model]))
     plan = comparison.Plan(notes, specs, runs, limit, baseline, explanations, misread)
     results = []
@@ -51,13 +53,15 @@ def replay(
     big_ratio: Annotated[float, typer.Option(help="A shortage that must be alerted: ratio.")] = 1.5,
     big_gap: Annotated[float, typer.Option(help="A shortage that must be alerted: riders.")] = 100,
     as_json: AsJson = False,
+    city_name: CityName = None,
 ) -> None:
     """Run history through the polls, to tune thresholds before going live."""
     from agent import wording
     from bot.cli.common import load_rows, print_json, print_table, progress, report_refused, setup
-    from bot.watch import replay as history
+    from bot.tools import replay as history
 
-    settings, config = setup()
+    settings, city = setup(city_name)
+    config = city.config
     rows, feed = load_rows(file, config)
     big, seconds = (big_ratio, big_gap), settings.poll_seconds or 60
     result = history.replay(rows, config, seconds, big, lambda polls: progress(polls, "Replaying"))

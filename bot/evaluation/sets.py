@@ -9,7 +9,7 @@ from pydantic import BaseModel, StrictBool, ValidationError
 
 from agent.errors import ZonebotError, first_problem
 from agent.zone import Flag, Traffic
-from bot.feeds.decoding import decode
+from bot.decoding import decode
 from bot.feeds.sources import read_file
 
 _FOLDER = Path(__file__).parent / "notes"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from bot.feeds.decoding import FeedError
+from bot.decoding import FeedError
 
 # Best names first: with both "zone_name" and "zone_id", the name is the zone.
 _NAMES = {

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache, partial
 
 from bot.config import Config
+from bot.decoding import FeedError, decode
 from bot.feeds import cells, times
-from bot.feeds.decoding import FeedError, decode
 from bot.feeds.records import read_records
 from storage.snapshots import SnapshotRow
 
@@ -23,7 +23,7 @@ class Feed:
 
     def __init__(self, data: bytes, config: Config, now: float, zones: Iterable[str] = ()) -> None:
         self._data, self._config, self._now = data, config, now
-        self._spellings = {zone.casefold(): zone for zone in (*zones, *config.zones)}
+        self._spellings = {zone.casefold(): zone for zone in (*config.zones, *zones)}
         self.accepted = self.refused = 0
         self.problems: list[str] = []
         self.undated: dict[str, SnapshotRow] = {}  # Stamped with `now`, and not yielded.

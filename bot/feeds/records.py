@@ -9,8 +9,8 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, NamedTuple, TextIO
 
+from bot.decoding import FeedError
 from bot.feeds.columns import FIELDS, Layout, layout, missing
-from bot.feeds.decoding import FeedError
 
 # A line or item number, then one value for each of FIELDS, or what is wrong with the record.
 Record = tuple[int, Sequence[Any] | str]

@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from bot.feeds.decoding import FeedError
+from bot.decoding import FeedError
 
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 200 * MEGABYTE

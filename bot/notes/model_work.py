@@ -1,107 +1,144 @@
-"""The model's queue: notes that people wait on, then woken notes, then explanations."""
+"""The model's queue: notes first, then explanations. It is never called inside a transaction."""
 
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
 
 from agent.errors import ModelError, ZonebotError
+from agent.explanation import explain
 from agent.graph.lifecycle import lifecycle
 from agent.graph.state import Event, RunContext
-from agent.model.calls import Model
-from agent.model.explainer import ModelExplainer
-from agent.model.reader import read_by_model
-from agent.reading.findings import Reading
-from bot.decisions.showing import show
-from bot.desk import Desk, Priority
-from bot.notes import reading, replies
+from agent.readers import Explainer, Reader
+from agent.reading.findings import Reading, too_long
+from bot.approvals.holds import hold_for
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.metrics import Metrics
+from bot.notes import replies
+from bot.notes.triage import give_up
+from bot.zones import note_states
 from storage.database import StorageError
 from storage.decisions import StoredDecision
 from storage.notes import Note
+from storage.outbox import Priority
 
 log = logging.getLogger(__name__)
 
+_Exchange = list[tuple[str, str]]
 
-def model_step(desk: Desk) -> bool:
-    store = desk.store
-    if note := store.notes.oldest("queued") or store.notes.oldest("woken"):
+
+@dataclass(frozen=True)
+class ModelWork:
+    """One for all cities, since they share the model."""
+
+    cities: Sequence[City]
+    reader: Reader
+    explainer: Explainer
+    metrics: Metrics
+
+    def step(self) -> bool:
+        waiting = [
+            (city, note) for city in self.cities if (note := city.store.notes.next_in("queued"))
+        ]
+        if waiting:
+            city, note = min(waiting, key=lambda each: (not each[1].urgent, each[1].at))
+            try:
+                self._read(city, note)
+            except StorageError:
+                raise
+            except Exception:
+                give_up(city, note.id)
+            return True
+        if any(city.store.notes.next_in("new") for city in self.cities):
+            return False  # It may be about to need the model.
+        wanted = [
+            (c, stored) for c in self.cities if (stored := c.store.decisions.next_to_explain())
+        ]
+        if wanted:
+            self._explain(*min(wanted, key=lambda each: each[1].at))
+        return bool(wanted)
+
+    def _read(self, city: City, asked: Note) -> None:
+        store = city.store
+        events: list[Event] = []
+        context = RunContext(sink=events.append)
+        reading, exchange, problem = self._ask(city, asked, context)
+        if reading:
+            hold_for(city, asked, reading)
+        with city.work(Priority.SAFETY if reading and reading.dangers else Priority.NOTE):
+            store.traces.add_events(city.clock(), events)
+            store.traces.add_messages(context.run_id, city.clock(), exchange)
+            if reading:
+                store.readings.keep(asked, reading, city.clock())
+            note = store.notes[asked.id]
+            if note.state != "queued" or note.text != asked.text:
+                return  # Edited or deleted while the model read it.
+            if reading:
+                note_states.finish_reading(city, note, reading)
+            else:
+                note_states.fail(city, note, problem)
+            replies.answer_again(city, note)
+
+    def _ask(
+        self, city: City, note: Note, context: RunContext
+    ) -> tuple[Reading | None, _Exchange, str]:
+        """The reading, the raw exchange, and why there is no reading."""
+        if note.at <= city.notes_in_force_since:
+            return None, [], "it expired while waiting for the model"
         try:
-            _read(desk, note)
-        except StorageError:
-            raise
-        except Exception:
-            reading.give_up(desk, note.id)
-        return True
-    # A note still in triage may be about to need the model.
-    if not store.notes.oldest("new") and (stored := store.decisions.next_to_explain()):
-        _explain(desk, stored)
-        return True
-    return False
+            with lifecycle("reconcile_inputs", context):
+                reading, exchange = self.reader.read(
+                    note_states.for_reader(city, note), city.finder
+                )
+        except ZonebotError as error:
+            log.warning("A note was not read: %s.", error, extra={"run_id": context.run_id})
+            self.metrics.model_failures.inc()
+            raw = error.answer if isinstance(error, ModelError) else ""
+            return None, [("human", note.text), ("ai", raw)], str(error)
+        return reading, _raw(exchange), ""
+
+    def _explain(self, city: City, asked: StoredDecision) -> None:
+        store, explanation = city.store, asked.explanation
+        events: list[Event] = []
+        exchange: Sequence[BaseMessage] = []
+        newest = store.decisions.on(asked.card_id)
+        seen = newest and newest.id == asked.id and asked.status not in ("replaced", "expired")
+        if asked.decision and seen:
+            with lifecycle("generate_explanation", RunContext(asked.run_id, events.append)):
+                explanation, exchange = self.explainer.explain(asked.decision)
+            if explanation.problem:
+                log.warning("Templated: %s.", explanation.problem, extra={"run_id": asked.run_id})
+                self.metrics.model_failures.inc()
+        with city.work(Priority.ALERT):
+            store.traces.add_events(city.clock(), events)
+            store.traces.add_messages(asked.run_id, city.clock(), _raw(exchange))
+            stored = store.decisions[asked.id]
+            if (
+                stored.decision
+                and asked.decision
+                and explain(stored.decision) != explain(asked.decision)
+            ):
+                return  # Its numbers were brought up to date meanwhile.
+            store.decisions.update(stored, explanation=explanation, wants_explanation=False)
+            if newest and newest.id == asked.id:
+                store.cards.watch(stored.card_id)
+                store.agenda.add([stored.zone], Priority.ALERT)
 
 
-def _read(desk: Desk, asked: Note) -> None:
-    store = desk.store
-    events: list[Event] = []
-    context = RunContext(sink=events.append)
-    answer, exchange, problem = _ask(desk, desk.model, asked, context)
-    with desk.work(Priority.NOTE):
-        store.traces.add_events(desk.clock(), events)
-        store.traces.add_messages(context.run_id, desk.clock(), exchange)
-        if answer:
-            store.readings.keep(asked, answer, desk.clock())
-        note = store.notes[asked.id]
-        if note.state not in ("queued", "woken") or note.text != asked.text:
-            return  # Edited or deleted while the model read it.
-        awaited = note.state == "queued"
-        if answer:
-            reading.apply(desk, note, answer)
-        else:
-            store.statements.withdraw(note.id)
-            store.notes.file(note, "failed", problem)
-        (replies.answer if awaited else reading.update_after_waking)(desk, note)
+def read_on_request(city: City, note: Note) -> None:
+    """Retry, or the full check of a kept note."""
+    if note.state in ("read", "closed"):
+        raise Refusal("That note needs no reading any more.")
+    if note.state not in ("kept", "failed"):
+        raise Refusal("That note is being read.")
+    if refusal := too_long(note.text):
+        raise Refusal(f"{refusal} Edit it down, or use Fix flags.")
+    note_states.ask_for_reading(city, note, note_states.reading_of(city, note))
+    replies.answer_again(city, note)
 
 
-def _ask(
-    desk: Desk, model: Model | None, note: Note, context: RunContext
-) -> tuple[Reading | None, list[tuple[str, str]], str | None]:
-    """The reading, the raw exchange, and why there is no reading."""
-    if model is None:  # It was queued before a restart with the rules reader.
-        return replies.rules_reading(desk, note), [], None
-    if note.at <= desk.notes_in_force_since:
-        return None, [], "it expired while waiting for the model"
-    finder = desk.finder
-    try:
-        with lifecycle("reconcile_inputs", context):
-            answer, exchange = read_by_model(
-                model, note.text, finder.find(note.text), finder.vocabulary
-            )
-    except ZonebotError as error:
-        log.warning("A note was not read: %s.", error, extra={"run_id": context.run_id})
-        desk.metrics.model_failures.inc()
-        raw = error.answer if isinstance(error, ModelError) else ""
-        return None, [("human", note.text), ("ai", raw)], str(error)
-    return answer, _raw(exchange), None
-
-
-def _explain(desk: Desk, stored: StoredDecision) -> None:
-    store, explanation = desk.store, stored.explanation
-    events: list[Event] = []
-    exchange: Sequence[BaseMessage] = []
-    newest = store.decisions.on(store.cards[stored.card_id])
-    seen = newest and newest.id == stored.id and stored.status not in ("replaced", "expired")
-    if desk.model and stored.decision and seen:
-        with lifecycle("generate_explanation", RunContext(stored.run_id, events.append)):
-            explanation, exchange = ModelExplainer(desk.model).explain(stored.decision)
-        if explanation.problem:
-            log.warning("Templated: %s.", explanation.problem, extra={"run_id": stored.run_id})
-            desk.metrics.model_failures.inc()
-    with desk.work(Priority.ALERT):
-        store.traces.add_events(desk.clock(), events)
-        store.traces.add_messages(stored.run_id, desk.clock(), _raw(exchange))
-        store.decisions.update(stored, explanation=explanation, wants_explanation=False)
-        show(desk, store.cards[stored.card_id])
-
-
-def _raw(exchange: Sequence[BaseMessage]) -> list[tuple[str, str]]:
+def _raw(exchange: Sequence[BaseMessage]) -> _Exchange:
     return [(m.type, m.text or json.dumps(getattr(m, "tool_calls", []))) for m in exchange]

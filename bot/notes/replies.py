@@ -1,102 +1,150 @@
-"""A note's replies. Each keeps its place in the thread, whatever it comes to show."""
+"""What a note is answered with: questions, a card for each zone, or a summary and a few cards."""
 
-from agent.reading.findings import CITYWIDE, RULES, Reading
-from agent.reading.rules import read_by_rules
-from bot.cards import blocks
-from bot.cards.blocks import Click, Message, escape
-from bot.decisions.deciding import decide, live_among, recheck, retire
-from bot.decisions.survey import imbalanced, survey_of
-from bot.desk import Desk
-from bot.notes.picker import pickers
-from bot.notes.summary import summary
-from storage.decisions import Card
-from storage.notes import Note
-from storage.table import new_id
+from itertools import islice
 
-_CARD = "card "
+from agent.reading.findings import Place, Reading
+from bot.cards import blocks, picker, summary
+from bot.cards.blocks import Message
+from bot.cards.overview import ZoneLine
+from bot.city.city import City
+from bot.notes import placing
+from bot.notes.slots import Wanted, arrange
+from bot.zones import note_states
+from bot.zones.graph_run import run_graph
+from bot.zones.reconsider import reconsider
+from bot.zones.survey import imbalanced, survey, survey_as_counted
+from storage.cards import Card
+from storage.notes import Note, Topic
+from storage.rows import new_id
+
+_MOST_QUESTIONS = 3
+_SUMMARY, _NOTICE = Topic(kind="summary"), Topic(kind="notice")
 
 
-def rules_reading(desk: Desk, note: Note) -> Reading:
-    if stored := desk.store.readings.of(note, RULES):
-        return stored.reading
-    return read_by_rules(note.text, desk.finder.find(note.text), desk.finder.vocabulary)
-
-
-def answer(desk: Desk, note: Note) -> None:
-    """Ask about unsettled places; then a card a zone, or a summary and cards for the worst."""
-    rules = rules_reading(desk, note)
-    stored = desk.store.readings.of(note, desk.reader) if note.state == "read" else None
-    reading = stored.reading if stored else rules
-    if note.implicit and not (reading.findings or reading.dangers):
-        # It may be only chatter, which must not replace a proposal because the model is down.
-        _arrange(desk, note, {"notice": _not_read(note)} if note.state == "failed" else {})
+def answer(city: City, note: Note, rules: Reading) -> None:
+    wide = note.citywide or len(note.zones) > city.config.alerts.cards
+    if note.state == "kept" and (wide or city.has_model):
+        note = _offer_to_the_graph(city, note)  # Its replies depend on whether it is read.
+    if note.state == "queued" and not rules.dangers:  # An emergency does not wait for a model.
         return
-    wanted: dict[str, Message | None] = {**pickers(desk, note, rules, reading)}
-    zones = note.zones
-    if CITYWIDE in zones or len(zones) > desk.config.alerts.cards:
-        standing = survey_of(desk, zones)
-        wanted["summary"] = summary(desk, note, reading, standing)
-        zones = list(imbalanced(standing))[: desk.config.alerts.cards]
-    cards = _arrange(desk, note, wanted | {_CARD + zone: None for zone in zones})
-    for card in cards:
-        decide(desk, card)
-    if "summary" in wanted and note.state == "read":
-        rest = [live for live in live_among(desk, note.zones) if live.zone not in zones]
-        recheck(desk, rest, always=True)
+    reading = note_states.reading_of(city, note) if note.state == "read" else None
+    reading = reading or rules
+    wanted: Wanted = {}
+    if not note.implicit or reading.findings or reading.dangers:
+        wanted |= _questions(city, note, rules, reading)
+        zones = note.zones
+        if wide:
+            wanted[_SUMMARY], zones = _summary(city, note, reading)
+        wanted |= {Topic(kind="card", about=zone): None for zone in zones}
+    elif note.state == "failed":
+        wanted[_NOTICE] = summary.not_read(note)
+    cards = arrange(city, note, wanted, lambda card: _claim(city, note, card, rules, reading))
+    _reconsider(city, cards)
 
 
-def answer_with(desk: Desk, note: Note, notice: str | None) -> None:
-    _arrange(desk, note, {"notice": blocks.notice(notice)} if notice else {})
+def answer_again(city: City, note: Note) -> None:
+    city.store.notes.update(note, replies_due=False)
+    if note.state != "closed":
+        answer(city, note, note_states.rules_reading(city, note))
 
 
-def _not_read(note: Note) -> Message:
-    text = f"⚠️ This note was not read: {escape(note.problem or '')}."
-    retry = blocks.button("Retry", Click.RETRY_READING, note.id)
-    return blocks.message(text, [blocks.section(text, retry)])
+def withdraw(city: City, note: Note, notice: str | None, at_once: bool = True) -> None:
+    """Take back its replies, but for what people did on them, and leave only `notice`."""
+    wanted: Wanted = {_NOTICE: blocks.notice(notice)} if notice else {}
+    if not (wanted or note.replies):
+        return
+    cards = arrange(city, note, wanted, lambda card: _claim(city, note, card, None, None))
+    if at_once:
+        _reconsider(city, cards)
+    else:
+        city.store.agenda.add({card.zone for card in cards}, city.priority)
+    if note.deleted and note.ts == note.thread_ts:
+        # A reply to a deleted parent lands in the channel itself.
+        city.store.outbox.cancel_unposted(city.store.outbox.thread_of(note.channel, note.ts))
 
 
-def _arrange(desk: Desk, note: Note, wanted: dict[str, Message | None]) -> list[Card]:
-    """Give each wanted reply a message, reusing the note's old ones. None stands for a card."""
-    store = desk.store
-    thread = store.outbox.thread_of(note.channel, note.thread_ts)
-    keys = {what: key for key, what in note.replies.items() if what in wanted}
-    spare = [key for key, what in note.replies.items() if what not in wanted]
-    cards = {card.key: card for card in store.cards.of_note(note.id) if not card.withdrawn}
-    for key in spare:
-        if card := cards.pop(key, None):
-            _withdraw(desk, card)
-    for what, body in wanted.items():
-        if what not in keys:
-            used = {*note.replies, *keys.values()}
-            keys[what] = spare.pop(0) if spare else note.reply_key(len(used))
-        key = keys[what]
-        if body:
-            desk.send(key, note.channel, body, thread)
-        elif key not in cards:
-            zone = what.removeprefix(_CARD)
-            cards[key] = Card(new_id(), key, zone, note.channel, thread, desk.clock(), note.id)
-            store.cards.add(cards[key])
-    for key in spare:
-        desk.send(key, note.channel, blocks.notice(_withdrawal(desk, note)), thread)
-    replies = {key: what for what, key in keys.items()} | dict.fromkeys(spare, "")
-    if replies != note.replies:
-        store.notes.update(note, replies=replies)
-    return list(cards.values())
+def _reconsider(city: City, cards: list[Card]) -> None:
+    for zone in dict.fromkeys(card.zone for card in cards):
+        reconsider(city, zone)
 
 
-def _withdraw(desk: Desk, card: Card) -> None:
-    live = desk.store.decisions.live_in(card.zone)
-    if live and live.card_id == card.id:
-        retire(desk, card.zone)
-    desk.store.cards.update(card, withdrawn=True)
+def _offer_to_the_graph(city: City, note: Note) -> Note:
+    tipped = imbalanced(survey_as_counted(city, note.zones)) or imbalanced(survey(city, note.zones))
+    for zone in list(tipped)[:1]:
+        run_graph(city, zone)
+    return city.store.notes[note.id]
 
 
-def _withdrawal(desk: Desk, note: Note) -> str:
-    text = f"The note was {'deleted' if note.deleted else 'changed'}, so this is withdrawn."
-    for zone in dict.fromkeys(card.zone for card in desk.store.cards.of_note(note.id)):
-        if desk.store.holds.on(zone):
-            text += f" {escape(zone)} stays on hold until a lead lifts it: `/zone release`."
-        elif action := desk.store.actions.in_force(zone):
-            until = desk.config.clock_time(action.ends_at)
-            text += f" The action approved in {escape(zone)} still runs until {until}."
-    return text
+def _claim(
+    city: City, note: Note, card: Card, rules: Reading | None, reading: Reading | None
+) -> Card:
+    """The card, with the claim that its note and the fixes made on it give it now."""
+    fixes = city.store.fixes.on(card.id) if note.replies else []
+    news = [fix.at for fix in fixes if fix.changed]
+    asked_at = None
+    if rules and reading and not card.withdrawn:
+        says = note.state != "failed" and reading.statements(card.zone, note.places, note.at)
+        if says or any(each.danger_in(card.zone, note.places) for each in (rules, reading)):
+            news.append(note.at)
+        asked_at = card.asked_at
+        # Nothing was read, yet it was meant for the bot: that opens a zone that has no card.
+        meant = note.mentions_bot or rules.statements(card.zone, note.places, note.at)
+        if meant and not (news or asked_at) and note.state != "failed":
+            asked_at = None if city.store.cards.current(card.zone, city.clock()) else note.at
+    news_at = max(news, default=None)
+    until = 0.0
+    if news_at:
+        until = max(card.until, news_at + city.note_seconds)
+    elif asked_at:
+        until = max(card.until, asked_at + city.proposal_seconds)
+    return card.model_copy(update={"news_at": news_at, "asked_at": asked_at, "until": until})
+
+
+def _questions(city: City, note: Note, *readings: Reading) -> Wanted:
+    store = city.store
+    places = [place for reading in readings for place in reading.unsettled(note.places)]
+    if note.mentions_bot:
+        places += [place for place, zones in note.places.items() if not zones]
+    dangers = {each.place: each.evidence for reading in readings for each in reading.dangers}
+    asked: list[Place] = sorted(dict.fromkeys(places), key=lambda place: place not in dangers)
+    wanted: Wanted = {}
+    for place in asked[:_MOST_QUESTIONS]:
+        wanted[Topic(kind="question", about=place)] = _question(
+            city, note, place, dangers.get(place)
+        )
+    danger = next((dangers[p] for p in asked if p in dangers and p not in note.picks), None)
+    if danger and not note.unplaced_danger and any(map(store.outbox.has_left, note.replies)):
+        alarm = picker.unplaced_alarm(danger, city.leads.mentions())
+        thread = store.outbox.thread_of(note.channel, note.thread_ts)
+        city.send(f"alarm:{new_id()}", note.channel, alarm, thread)
+    if danger != note.unplaced_danger:
+        store.notes.update(note, unplaced_danger=danger)
+    return wanted
+
+
+def _question(city: City, note: Note, place: Place, danger: str | None) -> Message:
+    if place in note.picks:
+        return picker.dismissed(note.id, note.picks[place].by)
+    zones = placing.candidates(city, note, place)
+    return picker.picker(note.id, place, zones, danger, city.leads.mentions())
+
+
+def _summary(city: City, note: Note, reading: Reading) -> tuple[Message, list[str]]:
+    """With the zones that get a card: those that have one already, or else the worst."""
+    store = city.store
+    short = imbalanced(survey(city, note.zones))
+    holds = {hold.id: hold for zone in note.zones if (hold := store.holds.on(zone))}
+    holds |= {hold.id: hold for hold in store.holds.of_note(note.id)}
+    reach = summary.Reach(
+        city=city.name,
+        zones=len(city.finder.zones) if note.citywide else len(note.zones),
+        imbalanced=[ZoneLine(zone, now) for zone, now in short.items()],
+        holds=list(holds.values()),
+        until=city.config.clock_time(note.at + city.note_seconds),
+    )
+    carded = [card.zone for card in store.cards.of_note(note.id) if not card.withdrawn]
+    zones = [zone for zone in dict.fromkeys(carded) if note.citywide or zone in note.zones]
+    if not zones and note.state != "failed":
+        news = (z for z in short if reading.statements(z, note.places, note.at))
+        zones = list(islice((z for z in news if not store.holds.on(z)), city.config.alerts.cards))
+    return summary.summary(note, reading, reach, city.leads.mentions()), zones

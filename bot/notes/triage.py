@@ -1,143 +1,173 @@
-"""What a new or changed note is: chatter, a typed verdict, or news of some zones."""
+"""What a new or changed note is: chatter, a verdict, the answer to a question, or news."""
 
-from agent.reading.findings import CITYWIDE, UNNAMED, Places, Reading, too_long
-from agent.reading.places import Mention, places_of
+import logging
+from typing import NamedTuple
+
+from agent.reading.findings import Reading, too_long
+from agent.reading.places import Mention
 from agent.reading.rules import is_small_talk, read_by_rules
+from bot.approvals import holds
+from bot.approvals.fixes import reweigh_fixes
 from bot.cards.overview import names
-from bot.decisions.deciding import live_among, recheck
-from bot.decisions.fixes import withdraw_outdated_fixes
-from bot.decisions.holds import hold_for
-from bot.decisions.leads import Person
-from bot.decisions.survey import imbalanced, imbalanced_as_observed, survey_of
-from bot.desk import Desk, Priority
-from bot.notes import reading, replies
-from bot.notes.typed import apply_verdict, parse_verdict
-from bot.slack.private import Asker, tell
+from bot.cards.refusals import refusal_text
+from bot.city.city import City
+from bot.city.leads import Person
+from bot.city.refusals import NotALead, Refusal
+from bot.notes import placing, replies
+from bot.notes.intake import MESSAGE_LIMIT
+from bot.notes.typed import HOW_TO, Verdict, apply_verdict, parse_verdict, tell_author
+from bot.zones import note_states
 from storage.database import StorageError
 from storage.notes import Note
+from storage.outbox import Priority
+from storage.rows import new_id
 
-_SLACK_MESSAGE_LIMIT = 40_000
+log = logging.getLogger(__name__)
+
 _INTRODUCTION = (
     "Name a zone and what is happening there, such as “Stadium: game cancelled, crash on the "
     "main road”, and I will work out the best action. `/zone help` lists the rest."
 )
 
 
-def triage_next(desk: Desk) -> bool:
-    waiting = desk.store.notes.oldest("new")
-    if waiting is None:
+class _Look(NamedTuple):
+    """What can be seen in a note before the database is locked."""
+
+    mentions: list[Mention]
+    rules: Reading
+    verdict: Verdict | None
+    not_a_lead: NotALead | None
+
+
+def triage_next(city: City) -> bool:
+    notes = city.store.notes
+    note = notes.next_in("new") or notes.next_with_replies_due()
+    if note is None:
         return False
-    typed = parse_verdict(waiting.text)
-    refusal = desk.leads.refusal(Person(waiting.author, waiting.guest)) if typed else None
+    if (
+        note.thread_ts != note.ts
+    ):  # A reply may have jumped the queue, and takes its zone from this.
+        parent = notes.find(note.channel, note.thread_ts)
+        note = parent if parent and parent.state == "new" else note
     try:
-        with desk.work(Priority.CLICK if typed else Priority.NOTE):
-            note = desk.store.notes[waiting.id]
-            if note.text == waiting.text:  # Or it was just edited, and comes round again.
-                _triage(desk, note, refusal)
+        if note.state == "new":
+            _triage(city, note)
+        else:
+            with city.work(Priority.NOTE):
+                replies.answer_again(city, notes[note.id])
     except StorageError:
         raise
     except Exception:
-        reading.give_up(desk, waiting.id)
+        give_up(city, note.id)
     return True
 
 
-def _triage(desk: Desk, note: Note, refusal: str | None) -> None:
-    store, before = desk.store, note.zones
-    store.statements.withdraw(note.id)
-    thread = store.outbox.thread_of(note.channel, note.thread_ts)
-    verdict = parse_verdict(note.text)
-    if note.deleted:
-        _close(desk, note, None)
-        if note.ts == note.thread_ts:  # A reply to a deleted parent lands in the channel itself.
-            store.outbox.cancel_unposted(thread)
-    elif note.channel not in desk.settings.channels:
-        channels = ", ".join(f"<#{channel}>" for channel in desk.settings.channels)
-        _close(desk, note, f"I read notes in {channels}. `/zone` works anywhere.")
-    elif verdict and (cards := store.cards.in_thread(thread)) and not _alarms(desk, note):
-        _close(desk, note, None)
-        if answer := refusal or apply_verdict(desk, note, verdict, cards):
-            tell(desk, Asker(note.author, note.channel, note.thread_ts), answer)
-    elif note.guest and verdict:
-        _close(desk, note, None)
-    else:
-        _take_news(desk, note, thread)
-    if before:
-        own = {card.id for card in store.cards.of_note(note.id)}
-        others = [live for live in live_among(desk, before) if live.card_id not in own]
-        recheck(desk, others, always=True)
+def give_up(city: City, note_id: str) -> None:
+    """After a fault of ours: say so, and keep the note from blocking those behind it."""
+    store, reference = city.store, new_id()[:8]
+    log.exception("A note could not be handled.", extra={"run_id": reference})
+    with city.work(Priority.NOTE):
+        note = store.notes[note_id]
+        thread = store.outbox.thread_of(note.channel, note.thread_ts)
+        if untold := [h for h in store.holds.of_note(note.id) if not (h.notice or h.lifted_at)]:
+            holds.announce(city, untold, (note.channel, thread))
+        note_states.close(city, note)
+        text = f"⚠️ Something broke while I handled this note (log reference {reference})."
+        replies.withdraw(city, note, text, at_once=False)
 
 
-def _alarms(desk: Desk, note: Note) -> bool:
-    """A verdict whose reason is danger to people is an emergency first, whoever typed it."""
-    return not note.guest and bool(replies.rules_reading(desk, note).dangers)
+def _triage(city: City, seen: Note) -> None:
+    look = _look(city, seen)
+    places = placing.locate(city, seen, look.mentions, look.rules)
+    heard = not seen.deleted and not (
+        seen.guest and look.verdict and look.verdict.kind != "doubtful"
+    )
+    danger = heard and bool(look.rules.dangers)
+    if danger:
+        holds.hold_for(city, seen.model_copy(update={"places": places}), look.rules)
+    priority = Priority.SAFETY if danger else Priority.CLICK if look.verdict else Priority.NOTE
+    with city.work(priority):
+        note = city.store.notes[seen.id]
+        if note != seen:  # It has just changed, and comes round again.
+            return
+        was_read_for, note.places = note.read_for, places
+        note_states.keep_again(city, was_read_for)
+        placing.take_back_typed_picks(city, note)
+        if note.deleted or (not danger and (_is_verdict(city, note, look) or not heard)):
+            _close(city, note)
+        else:
+            _take_news(city, note, look, was_read_for)
 
 
-def _take_news(desk: Desk, note: Note, thread: str) -> None:
-    text, finder = note.text[:_SLACK_MESSAGE_LIMIT], desk.finder
+def _look(city: City, note: Note) -> _Look:
+    text, finder = note.text[:MESSAGE_LIMIT], city.finder
     mentions = finder.find(text)
-    rules = read_by_rules(text, mentions, finder.vocabulary)
-    note.places = _locate(desk, note, mentions, rules, thread)
-    hold_for(desk, note, rules)
+    verdict, not_a_lead = None if note.deleted else parse_verdict(text), None
+    if verdict and verdict.kind == "doubtful" and note.thread_ts == note.ts:
+        verdict = None
+    if verdict:
+        try:
+            city.leads.check(Person(note.author, note.guest))
+        except NotALead as refusal:
+            not_a_lead = refusal
+    return _Look(mentions, read_by_rules(text, mentions, finder.vocabulary), verdict, not_a_lead)
 
+
+def _is_verdict(city: City, note: Note, look: _Look) -> bool:
+    """Acts on it, or tells a lead how to. True when there is nothing more to the message."""
+    store, verdict = city.store, look.verdict
+    if verdict is None:
+        return False
+    cards = store.cards.in_thread(store.outbox.thread_of(note.channel, note.thread_ts))
+    if cards and verdict.kind != "doubtful":
+        try:
+            if look.not_a_lead:
+                raise look.not_a_lead
+            apply_verdict(city, note, verdict, cards)
+        except Refusal as refusal:
+            tell_author(city, note, refusal_text(refusal, city.config))
+        return True
+    may_mean_one = verdict.kind != "doubtful" or any(store.decisions.live_in(c.zone) for c in cards)
+    if look.not_a_lead or not may_mean_one:
+        return False
+    tell_author(city, note, HOW_TO)
+    return not look.rules.findings
+
+
+def _take_news(city: City, note: Note, look: _Look, was_read_for: list[str]) -> None:
+    rules, vocabulary = look.rules, city.finder.vocabulary
     reports = bool(rules.findings or rules.dangers)
-    named = any(not m.ambiguous and m.place != CITYWIDE for m in mentions)
+    if placing.answer_question(city, note, look.mentions, reports) and not reports:
+        return _close(city, note)
+    named = any(not (each.ambiguous or each.place.citywide) for each in look.mentions)
     note.implicit = not (reports or named or note.mentions_bot)
     refusal = too_long(note.text)
-    expired = note.at <= desk.notes_in_force_since and not rules.dangers
+    expired = note.at <= city.notes_in_force_since and not rules.dangers
     if refusal and not rules.dangers:
-        _close(desk, note, f"⚠️ {refusal} Nothing was read; please post the news itself.")
-    elif expired and desk.store.cards.of_note(note.id):
-        desk.store.notes.file(note, "closed")  # An edit this late leaves its cards as they ended.
+        _close(city, note, f"⚠️ {refusal} Nothing was read; please post the news itself.")
+    elif expired and city.store.cards.of_note(note.id):
+        note_states.close(city, note)  # An edit this late leaves its cards as they ended.
     elif expired:
         late = f"This note about {names(note.zones) or 'a zone'} reached me too late to act on."
-        _close(desk, note, None if note.implicit else f"{late} If it still holds, post it again.")
-    elif note.implicit and (not note.zones or is_small_talk(text, finder.vocabulary)):
-        _close(desk, note, None)
+        _close(city, note, None if note.implicit else f"{late} If it still holds, post it again.")
+    elif note.implicit and (not note.zones or is_small_talk(note.text, vocabulary)):
+        _close(city, note)
     elif not (reports or note.places):
-        _close(desk, note, _INTRODUCTION)
+        _close(city, note, _INTRODUCTION)
     else:
-        withdraw_outdated_fixes(desk, note, rules)
-        desk.store.readings.keep(note, rules, desk.clock())
-        _route(desk, note, refusal)
+        city.store.readings.keep(note, rules, city.clock())
+        if note.replies:
+            reweigh_fixes(city.store, note, rules)
+        if refusal:
+            note_states.fail(city, note, refusal[0].lower() + refusal[1:-1])
+        elif set(was_read_for) & set(note.zones):  # Once read, it stays read through an edit.
+            note_states.ask_for_reading(city, note, note_states.reading_of(city, note))
+        else:
+            note_states.keep(city, note)
+        replies.answer(city, note, rules)
+    return None
 
 
-def _route(desk: Desk, note: Note, refusal: str | None) -> None:
-    tipped = imbalanced(survey_of(desk, note.zones))
-    if refusal:
-        desk.store.notes.file(note, "failed", refusal[0].lower() + refusal[1:-1])
-    elif tipped or any(imbalanced_as_observed(desk, zone) for zone in note.zones):
-        # A zone that only earlier notes have balanced must hear the note that reverses them.
-        reading.wake_kept(desk, tipped, but_not=note)
-        reading.read_now(desk, note)
-        return
-    else:
-        reading.keep(desk, note)
-    replies.answer(desk, note)
-
-
-def _locate(desk: Desk, note: Note, mentions: list[Mention], rules: Reading, thread: str) -> Places:
-    """The places named; failing that, the thread's zone. What stays unsettled is asked about."""
-    places = places_of(mentions)
-    around = _thread_zones(desk, note, thread)
-    if not mentions and (len(around) == 1 or rules.findings or rules.dangers):
-        places[UNNAMED] = around if len(around) == 1 else []
-    for mention in mentions:
-        fits = [zone for zone in around if zone in mention.zones]
-        if mention.ambiguous and len(fits) == 1:
-            places[mention.place] = fits
-    return {place: note.picks.get(place, zones) for place, zones in places.items()}
-
-
-def _thread_zones(desk: Desk, note: Note, thread: str) -> list[str]:
-    if note.thread_ts == note.ts:
-        return []
-    parent = desk.store.notes.find(note.channel, note.thread_ts)
-    if parent and parent.zones:
-        return parent.zones
-    cards = desk.store.cards.in_thread(thread)
-    return list(dict.fromkeys(card.zone for card in cards if card.note_id != note.id))
-
-
-def _close(desk: Desk, note: Note, notice: str | None) -> None:
-    desk.store.notes.file(note, "closed")
-    replies.answer_with(desk, note, notice)
+def _close(city: City, note: Note, notice: str | None = None) -> None:
+    note_states.close(city, note)
+    replies.withdraw(city, note, notice)

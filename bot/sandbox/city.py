@@ -30,7 +30,7 @@ _RUSH_ZONES = ("Central Station", "Convention Center", "Midtown", "Harbor Front"
 _RESPONSE_SECONDS = 90  # Faster than life, so that a visitor sees an action work.
 
 
-class City:
+class Simulation:
     """A steady evening, with a rush somewhere now and then. Approved actions narrow the gap."""
 
     def __init__(self, start: float) -> None:

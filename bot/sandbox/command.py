@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.data import CityName
+
 _USUAL_PORT = 8765
 
 
@@ -15,6 +17,10 @@ def demo(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help=f"[default: PORT, or {_USUAL_PORT}]")
     ] = None,
+    two_cities: Annotated[
+        bool, typer.Option("--two-cities", help="Add a second city, in a channel of its own.")
+    ] = False,
+    city_name: CityName = None,
 ) -> None:
     """Try the bot in a browser, against a sandbox Slack. It needs no token or model."""
     import logging
@@ -24,7 +30,8 @@ def demo(
     from bot.service.logs import configure_logging
     from bot.service.service import stop_signal
 
-    settings, config = setup()
+    settings, city = setup(city_name)
+    config = city.config
     configure_logging(settings.secrets(), logging.WARNING)
     rows = None
     if snapshots:
@@ -34,6 +41,6 @@ def demo(
     if port is None:
         port = settings.port if "port" in settings.model_fields_set else _USUAL_PORT
     wait_for_stop = stop_signal()
-    with running_demo(settings, config, rows, port) as url:
+    with running_demo(settings, config, rows, port, two_cities) as url:
         print(f"The zonebot sandbox is at {url} (Ctrl-C stops it).", flush=True)
         wait_for_stop()

@@ -1,4 +1,4 @@
-"""The unchanged bot, connected to the stand-in Slack, a city and a webhook receiver."""
+"""The unchanged bot, connected to the stand-in Slack, its cities and a webhook receiver."""
 
 import base64
 import secrets
@@ -8,21 +8,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from fastapi import HTTPException, Request
+from pydantic import SecretStr
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
-from agent.reading.findings import RULES
+from agent.policy.economics import Economics
+from bot.city.setup import CitySetup
 from bot.config import Config, load_config
-from bot.decisions.survey import survey
 from bot.evaluation.sets import ZONES
-from bot.sandbox.city import City, Recording
+from bot.sandbox.city import Recording, Simulation
 from bot.sandbox.limits import Json
 from bot.sandbox.page_api import add_page
 from bot.sandbox.server import LOOPBACK, StandInSlack
-from bot.sandbox.workspace import CHANNEL, LEAD
+from bot.sandbox.workspace import CHANNEL, LEAD, SECOND_CHANNEL
 from bot.service.service import Service
 from bot.settings import Settings, settings_from
+from bot.zones.survey import survey
 from storage.snapshots import SnapshotRow
 from storage.store import Store
 
@@ -41,15 +45,20 @@ _SUGGESTIONS = [
 ]
 
 
+class _Town(NamedTuple):
+    name: str | None
+    channel: str
+    config: Config
+    source: Simulation | Recording
+
+
 @contextmanager
 def running_demo(
-    given: Settings, config: Config, rows: list[SnapshotRow] | None, port: int
+    given: Settings, config: Config, rows: list[SnapshotRow] | None, port: int, two_cities: bool
 ) -> Iterator[str]:
     """Yields the page's URL. Of the user's settings, only the model's are used."""
-    slack, stop = StandInSlack(port), threading.Event()
-    city = Recording(rows, time.time()) if rows else City(time.time())
-    if not rows and not config.zones:
-        config = config.model_copy(update={"zones": load_config(ZONES).zones})
+    slack, stop, started = StandInSlack(port), threading.Event(), threading.Event()
+    towns = _towns(config, rows, two_cities)
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
     received: list[Json] = []
 
@@ -60,42 +69,57 @@ def running_demo(
         except WebhookVerificationError:
             raise HTTPException(401) from None
         received.append(event)
-        city.hear(event)
+        next(town for town in towns if town.name == event["data"]["city"]).source.hear(event)
 
+    settings = settings_from(
+        **{name: getattr(given, name) for name in _FROM_THE_USER},
+        slack_bot_token=slack.workspace.bot_token,
+        slack_app_token=slack.workspace.app_token,
+        slack_api_url=f"{slack.url}/api/",
+        channels=CHANNEL,
+        host=LOOPBACK,
+        port=0,
+        poll_seconds=_TICK_SECONDS,
+    )
     with TemporaryDirectory(prefix="zonebot-demo-") as folder:
-        settings = settings_from(
-            **{name: getattr(given, name) for name in _FROM_THE_USER},
-            slack_bot_token=slack.workspace.bot_token,
-            slack_app_token=slack.workspace.app_token,
-            slack_api_url=f"{slack.url}/api/",
-            channels=CHANNEL,
-            leads=LEAD,
-            db=Path(folder) / "demo.db",
-            host=LOOPBACK,
-            port=0,
-            poll_seconds=_TICK_SECONDS,
-            webhook_url=f"{slack.url}/receiver",
-            webhook_secret=secret,
-        )
-        feed, service = Store(settings.db), Service(settings, config)
-        feed.snapshots.add(city.snapshots(time.time()))
+        setups = [
+            CitySetup(
+                town.name,
+                town.config,
+                db=Path(folder) / f"{town.channel}.db",
+                channels=(town.channel,),
+                leads=(LEAD,),
+                webhook_url=SecretStr(f"{slack.url}/receiver"),
+                webhook_secret=SecretStr(secret),
+            )
+            for town in towns
+        ]
+        stores, service = [Store(setup.db) for setup in setups], Service(settings, setups)
+
+        def feed() -> None:
+            for town, store in zip(towns, stores, strict=True):
+                store.snapshots.add(town.source.snapshots(time.time()))
 
         def keep_feeding() -> None:
             while not stop.wait(_TICK_SECONDS):
-                feed.snapshots.add(city.snapshots(time.time()))
+                feed()
 
-        def sidebar() -> Json:
+        def sidebar(channel: str) -> Json:
             if not started.wait(30):
                 raise HTTPException(503)
-            zones, reader = survey(service.bot.desk), service.bot.desk.reader
+            city = service.bot.workspace.of_channel(channel) or service.bot.workspace.first
+            played = rows and channel == CHANNEL
             return {
-                "reader": "the rules (no model is set)" if reader == RULES else reader,
-                "zones": [[z, s.drivers, round(s.requests), s.severity] for z, s in zones.items()],
+                "reader": city.reader if city.has_model else "the rules (no model is set)",
+                "channels": {t.channel: f"ops-{t.name}" if t.name else "ops" for t in towns},
+                "zones": [
+                    [z, s.drivers, round(s.requests), s.severity] for z, s in survey(city).items()
+                ],
                 "received": received[-5:],
-                "suggestions": _suggestions_for(feed.snapshots.zones()) if rows else _SUGGESTIONS,
+                "suggestions": _suggestions_for(city.finder.zones) if played else _SUGGESTIONS,
             }
 
-        started = threading.Event()
+        feed()
         add_page(slack.app, slack.workspace, sidebar)
         with slack, service:
             started.set()
@@ -104,6 +128,20 @@ def running_demo(
                 yield slack.url
             finally:
                 stop.set()
+
+
+def _towns(config: Config, rows: list[SnapshotRow] | None, two_cities: bool) -> list[_Town]:
+    """The second has the simulated city's zones, under another clock and currency."""
+    now, zones = time.time(), load_config(ZONES).zones
+    if not rows and not config.zones:
+        config = config.model_copy(update={"zones": zones})
+    first = _Town(None, CHANNEL, config, Recording(rows, now) if rows else Simulation(now))
+    if not two_cities:
+        return [first]
+    abroad = Config(
+        zones=zones, timezone=ZoneInfo("Europe/Lisbon"), economics=Economics(currency="€")
+    )
+    return [first._replace(name="metro"), _Town("lisbon", SECOND_CHANNEL, abroad, Simulation(now))]
 
 
 def _suggestions_for(zones: list[str]) -> list[str]:

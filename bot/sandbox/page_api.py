@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from bot.sandbox.limits import Json
-from bot.sandbox.workspace import CHANNEL, LEAD, NAMES, OPERATOR, Workspace
+from bot.sandbox.workspace import CHANNEL, GUEST, LEAD, NAMES, OPERATOR, Workspace
 
 _MESSAGES_SHOWN = 400
 
@@ -17,26 +17,27 @@ _MESSAGES_SHOWN = 400
 class Act(BaseModel):
     do: Literal["say", "edit", "delete", "click", "submit", "close", "home"]
     user: str
+    channel: str = CHANNEL
     text: str = ""
     ts: str | None = None
     payload: dict[str, Any] = {}
 
 
-def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[], Json]) -> None:
+def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[str], Json]) -> None:
     @app.get("/page/state")
-    def state(user: str) -> Json:
+    def state(user: str, channel: str = CHANNEL) -> Json:
         with workspace.lock:
             messages = [
                 dict(each)
                 for each in workspace.messages.values()
-                if each.get("only_for", user) == user and each["channel"] == CHANNEL
+                if each.get("only_for", user) == user and each["channel"] == channel
             ]
         return {
             "messages": messages[-_MESSAGES_SHOWN:],
             "home": workspace.homes.get(user),
             "modal": workspace.modals.get(user),
             "names": NAMES,
-            **sidebar(),
+            **sidebar(channel),
         }
 
     @app.post("/page/act")
@@ -45,6 +46,7 @@ def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[], Json]) ->
         if request.headers.get("content-type") != "application/json" or act.user not in (
             OPERATOR,
             LEAD,
+            GUEST,
         ):
             raise HTTPException(400, "Only the sandbox's own page may act here.")
         try:
@@ -65,9 +67,9 @@ def _perform(workspace: Workspace, act: Act) -> None:
                 raise HTTPException(
                     400, "The only command is /zone, and Slack runs none in a thread."
                 )
-            workspace.command(act.user, rest)
+            workspace.command(act.user, rest, act.channel)
         case "say":
-            workspace.say(act.user, act.text, act.ts)
+            workspace.say(act.user, act.text, act.ts, act.channel)
         case "edit":
             workspace.edit(act.ts or "", act.text)
         case "delete":

@@ -13,8 +13,8 @@ from bot.sandbox.limits import Json, Refused
 from bot.sandbox.socket_mode import SocketMode
 from bot.sandbox.web_api import WebApi
 from bot.sandbox.workspace import Workspace
-from bot.service.doctor import SCOPES
 from bot.service.http import HttpServer
+from bot.slack.client import SCOPES
 
 LOOPBACK = "127.0.0.1"
 

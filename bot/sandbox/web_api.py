@@ -38,7 +38,7 @@ class WebApi:
                 raise Refused("unknown_method")
             if token != (slack.app_token if method.startswith("apps.") else slack.bot_token):
                 raise Refused("invalid_auth")
-            if args.get("channel", names.CHANNEL) != names.CHANNEL:
+            if args.get("channel", names.CHANNEL) not in (names.CHANNEL, names.SECOND_CHANNEL):
                 raise Refused("not_in_channel")
             for key in ("blocks", "view", "metadata"):
                 if isinstance(args.get(key), str):
@@ -75,9 +75,11 @@ class WebApi:
 
     def _post(self, args: Json) -> Json:
         check_message(args)
-        fields = {key: args.get(key) for key in ("text", "blocks", "thread_ts", "metadata")}
+        fields = {
+            key: args.get(key) for key in ("channel", "text", "blocks", "thread_ts", "metadata")
+        }
         message = self._slack.add(user=names.BOT_USER, bot_id=names.BOT_ID, **fields)
-        return {"channel": names.CHANNEL, "ts": message["ts"]}
+        return {"channel": message["channel"], "ts": message["ts"]}
 
     def _post_ephemeral(self, args: Json) -> Json:
         check_message(args)
@@ -91,7 +93,7 @@ class WebApi:
             raise Refused("msg_too_long")
         check_message(args)
         message.update({key: args[key] for key in ("text", "blocks", "metadata") if key in args})
-        return {"channel": names.CHANNEL, "ts": message["ts"]}
+        return {"channel": message["channel"], "ts": message["ts"]}
 
     def _react(self, args: Json) -> Json:
         reactions = self._message(args["timestamp"], "message_not_found").setdefault(
@@ -103,7 +105,11 @@ class WebApi:
         return {}
 
     def _history(self, args: Json) -> Json:
-        top_level = [each for each in self._slack.messages.values() if "thread_ts" not in each]
+        top_level = [
+            each
+            for each in self._slack.messages.values()
+            if "thread_ts" not in each and each["channel"] == args["channel"]
+        ]
         return self._page(top_level[::-1], args)
 
     def _replies(self, args: Json) -> Json:

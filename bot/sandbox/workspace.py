@@ -11,7 +11,7 @@ from typing import Any
 from bot.sandbox.limits import Json
 
 TEAM, BOT_USER, BOT_ID = "T0SANDBOX", "U0ZONEBOT", "B0ZONEBOT"
-CHANNEL, LEADS_GROUP = "C0OPS", "S0LEADS"
+CHANNEL, SECOND_CHANNEL, LEADS_GROUP = "C0OPS", "C0OPS2", "S0LEADS"
 OPERATOR, LEAD, SECOND_LEAD, GUEST = "U0OPERATOR", "U0LEAD", "U0LEAD2", "U0GUEST"
 NAMES = {
     OPERATOR: "Operator",
@@ -21,6 +21,7 @@ NAMES = {
     BOT_USER: "zonebot",
     LEADS_GROUP: "shift-leads",
     CHANNEL: "ops",
+    SECOND_CHANNEL: "ops-2",
 }
 
 
@@ -61,8 +62,13 @@ class Workspace:
             self.messages[message["ts"]] = message
             return message
 
-    def say(self, user: str, typed: str, thread_ts: str | None = None) -> Json:
-        message = self.add(user=user, text=_as_sent(typed), thread_ts=thread_ts, team=_team(user))
+    def say(
+        self, user: str, typed: str, thread_ts: str | None = None, channel: str = CHANNEL
+    ) -> Json:
+        channel = self.messages.get(thread_ts or "", {}).get("channel", channel)
+        message = self.add(
+            user=user, text=_as_sent(typed), thread_ts=thread_ts, team=_team(user), channel=channel
+        )
         self.emit(dict(message))
         if f"<@{BOT_USER}>" in message["text"]:
             self.emit(message | {"type": "app_mention"})
@@ -72,15 +78,20 @@ class Workspace:
         message = self.messages[ts]
         before = dict(message)
         message.update(text=_as_sent(typed), edited={"user": message["user"], "ts": self.next_ts()})
-        self._changed("message_changed", message=dict(message), previous_message=before)
+        self._changed(
+            "message_changed", message["channel"], message=dict(message), previous_message=before
+        )
 
     def delete(self, ts: str) -> None:
         message = self.messages[ts]
         if message.get("reply_count"):
             message.update(subtype="tombstone", user="USLACKBOT", text="This message was deleted.")
-            self._changed("message_changed", message=dict(message))
+            self._changed("message_changed", message["channel"], message=dict(message))
         else:
-            self._changed("message_deleted", deleted_ts=ts, previous_message=self.messages.pop(ts))
+            del self.messages[ts]
+            self._changed(
+                "message_deleted", message["channel"], deleted_ts=ts, previous_message=message
+            )
 
     def open_home(self, user: str) -> None:
         self.emit({"type": "app_home_opened", "user": user, "tab": "home"})
@@ -131,8 +142,8 @@ class Workspace:
         wrapper = {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{next(self._events)}"}
         self.deliver("events_api", wrapper | {"event": event})
 
-    def _changed(self, subtype: str, **fields: Any) -> None:
-        event = {"type": "message", "subtype": subtype, "channel": CHANNEL, "ts": self.next_ts()}
+    def _changed(self, subtype: str, channel: str, **fields: Any) -> None:
+        event = {"type": "message", "subtype": subtype, "channel": channel, "ts": self.next_ts()}
         self.emit(event | fields)
 
     def _interaction(self, kind: str, user: str) -> Json:

@@ -1,25 +1,35 @@
-"""The bot, put together: the one place where clock, model, database and Slack are handed in."""
+"""The bot, put together: the one place where clock, model, databases and Slack are handed in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-import httpx
+from slack_sdk import WebClient
 
 from agent.model.calls import Model
-from bot.config import Config
-from bot.decisions.leads import Leads
-from bot.decisions.webhook import deliver_next
-from bot.desk import Desk
+from agent.model.explainer import ModelExplainer
+from agent.model.reader import ModelReader
+from agent.readers import RulesReader, TemplateExplainer
+from agent.reading.findings import RULES
+from bot.approvals.webhook import Webhooks
+from bot.city.city import City
+from bot.city.leads import Leads
+from bot.city.setup import CitySetup
+from bot.metrics import Metrics
 from bot.notes.intake import listening_since
-from bot.notes.model_work import model_step
+from bot.notes.model_work import ModelWork
 from bot.notes.triage import triage_next
 from bot.service.workers import Worker
-from bot.settings import Settings
+from bot.settings import Settings, reveal
 from bot.slack.app import build_app
 from bot.slack.client import identify, slack_client
+from bot.slack.home import publish_homes
+from bot.slack.pacing import Pacer
 from bot.slack.sender import LANES, Sender
-from storage.store import Store
+from bot.slack.workspace import Workspace
+from bot.watch.alerts import redraw_alert
+from bot.zones.reconsider import reconsider_next
+from storage.outbox import Priority
 
 _LISTENER_TIMEOUT = 2  # Seconds: a listener's own calls to Slack must leave time for its ack.
 
@@ -30,32 +40,58 @@ class Bot:
     def __init__(
         self,
         settings: Settings,
-        config: Config,
+        setups: Sequence[CitySetup],
         model: Model | None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        client, hasty = slack_client(settings), slack_client(settings, _LISTENER_TIMEOUT)
-        store = Store(settings.db)
-        leads = Leads(
-            settings.leads,
-            lambda group: hasty.usergroups_users_list(usergroup=group)["users"],
-            clock,
-        )
-        identity = identify(slack_client(settings, patient=True))
-        self.desk = desk = Desk(settings, config, store, clock, leads, model, identity)
-        for channel in settings.channels:
-            listening_since(desk, channel)
-        self.app = build_app(desk, hasty)
-        self._http = httpx.Client()
-        sender = Sender(desk, client)
-        # In the order that work flows, which is the order to drain them in.
-        self.workers = [
-            Worker("notes", partial(triage_next, desk)),
-            Worker("model", partial(model_step, desk), settings.model_timeout + 120),
-            Worker("webhook", partial(deliver_next, desk, self._http)),
-            *(Worker(lane, partial(sender.step, lane)) for lane in LANES),
+        listeners_client = slack_client(settings, _LISTENER_TIMEOUT)
+        me = identify(slack_client(settings, patient=True))
+
+        def members_of(group: str) -> Sequence[str]:
+            users: list[str] = listeners_client.usergroups_users_list(usergroup=group)["users"]
+            return users
+
+        reader = model.name if model else RULES
+        self.cities = [
+            City(setup, clock, Leads(setup.leads, members_of, clock), reader, me.url)
+            for setup in setups
         ]
+        for city in self.cities:
+            city.store.agenda.wake_all(Priority.ALERT)  # The configuration may have changed.
+            for channel in city.setup.channels:
+                listening_since(city.store.bookmarks, channel, clock())
+        self.model, self.workspace = model, Workspace(me, self.cities)
+        self.metrics = Metrics(by_city=self.cities[0].name is not None)
+        self.webhooks = [Webhooks(city, self.metrics) for city in self.cities]
+        secret = reveal(settings.slack_signing_secret)
+        self.app = build_app(self.workspace, listeners_client, secret, self.metrics)
+        self.workers = list(self._workers(settings, slack_client(settings)))
 
     def close(self) -> None:
-        self._http.close()
-        self.desk.store.db.close()
+        for city, webhooks in zip(self.cities, self.webhooks, strict=True):
+            webhooks.close()
+            city.store.db.close()
+
+    def _workers(self, settings: Settings, client: WebClient) -> Iterator[Worker]:
+        """In the order that work flows, which is the order to drain them in."""
+        for city in self.cities:
+            yield Worker("notes", partial(triage_next, city), city.name)
+        # With no model, this finishes notes that were queued for one before a restart.
+        model = self.model
+        reader = ModelReader(model) if model else RulesReader()
+        explainer = ModelExplainer(model) if model else TemplateExplainer()
+        work = ModelWork(self.cities, reader, explainer, self.metrics)
+        yield Worker("model", work.step, patience=settings.model_timeout + 120)
+        for city, webhooks in zip(self.cities, self.webhooks, strict=True):
+            yield Worker("zones", partial(_follow_zones, city), city.name)
+            yield Worker("webhook", webhooks.step, city.name, finish=webhooks.wait)
+        yield Worker("homes", partial(publish_homes, self.workspace))
+        pacer = Pacer(settings.posts_per_second)  # Slack's rates are the workspace's.
+        for city in self.cities:
+            sender = Sender(city, client, pacer, self.metrics)
+            for lane in LANES:
+                yield Worker(lane, partial(sender.step, lane), city.name)
+
+
+def _follow_zones(city: City) -> bool:
+    return reconsider_next(city) or redraw_alert(city)

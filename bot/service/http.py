@@ -3,7 +3,7 @@
 import hmac
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import uvicorn
@@ -11,39 +11,44 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import SecretStr
 from slack_bolt import App, BoltRequest
 from starlette.requests import ClientDisconnect
 
 from agent.errors import ZonebotError
-from bot.desk import Desk
-from bot.feeds.decoding import FeedError
+from bot.city.city import City
+from bot.city.setup import choose_city
+from bot.decoding import FeedError
 from bot.feeds.ingest import ingest
 from bot.feeds.sources import MAX_REQUEST_BYTES, MEGABYTE, too_large
-from bot.settings import reveal
+from bot.metrics import Metrics
 from storage.database import StorageError
 
 
-def build_api(desk: Desk, slack: App | None, problems: Callable[[], list[str]]) -> FastAPI:
+def build_api(
+    cities: Sequence[City], metrics: Metrics, slack: App | None, problems: Callable[[], list[str]]
+) -> FastAPI:
     """`slack` is the Bolt app in HTTP mode, and None in Socket Mode."""
-    api = FastAPI(openapi_url=None)
+    api, clock = FastAPI(openapi_url=None), cities[0].clock
 
     @api.get("/healthz")
     def health() -> Response:
-        found, last = problems(), desk.metrics.last_event
-        since = None if last is None else round(desk.clock() - last)
+        found, last = problems(), metrics.last_event
+        since = None if last is None else round(clock() - last)
         body = {"ok": not found, "problems": found, "seconds_since_last_event": since}
         return JSONResponse(body, 503 if found else 200)
 
     @api.get("/metrics")
-    def metrics() -> Response:
-        return Response(desk.metrics.render(desk.store, desk.clock), media_type=CONTENT_TYPE_LATEST)
+    def measures() -> Response:
+        stores = ((city.name, city.store) for city in cities)
+        return Response(metrics.render(stores, clock()), media_type=CONTENT_TYPE_LATEST)
 
     @api.post("/snapshots")
     async def snapshots(request: Request) -> Response:
-        _check_token(request, reveal(desk.settings.ingest_token))
+        city = _fed_city(request, cities)
         data = await _body(request, MAX_REQUEST_BYTES)
         try:
-            result = await run_in_threadpool(ingest, desk.store, data, desk.config, desk.clock())
+            result = await run_in_threadpool(ingest, city.store, data, city.config, clock())
         except FeedError as error:
             raise HTTPException(400, str(error)) from None
         except StorageError:
@@ -65,11 +70,26 @@ def build_api(desk: Desk, slack: App | None, problems: Callable[[], list[str]]) 
     return api
 
 
-def _check_token(request: Request, token: str | None) -> None:
-    if token is None:
+def _fed_city(request: Request, cities: Sequence[City]) -> City:
+    """The cities are named only to a caller who has a token for one of them."""
+    setups = [city.setup for city in cities]
+    _check_token(request, [setup.ingest_token for setup in setups])
+    try:
+        setup = choose_city(setups, request.query_params.get("city"), "?city=NAME")
+    except ZonebotError as error:
+        raise HTTPException(400, str(error)) from None
+    _check_token(request, [setup.ingest_token])
+    return next(city for city in cities if city.setup is setup)
+
+
+def _check_token(request: Request, accepted: Sequence[SecretStr | None]) -> None:
+    tokens = [token.get_secret_value().encode() for token in accepted if token]
+    if not tokens:
         raise HTTPException(404, "POST /snapshots is off until ZONEBOT_INGEST_TOKEN is set.")
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
+    if scheme.lower() != "bearer" or not any(
+        hmac.compare_digest(given.encode(), t) for t in tokens
+    ):
         raise HTTPException(
             401, "The bearer token is missing or wrong.", {"WWW-Authenticate": "Bearer"}
         )

@@ -5,16 +5,19 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 
+from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from agent.errors import ZonebotError
-from bot.decisions.timers import keep_time
-from bot.desk import Desk
-from bot.notes.catch_up import catch_up
+from bot.city.city import City
+from bot.settings import Settings
+from bot.slack.catch_up import catch_up
 from bot.slack.client import explain_failure
-from bot.watch.board import refresh_homes, scheduled_handover
+from bot.slack.home import refresh_homes
+from bot.slack.workspace import Workspace
+from bot.watch.board import scheduled_handover
 from bot.watch.feed_watch import watch_feed
 from bot.watch.poll import poll
 
@@ -23,10 +26,15 @@ log = logging.getLogger(__name__)
 _DAY = 24 * 3600
 
 
-def build_schedule(desk: Desk, client: WebClient) -> BackgroundScheduler:
-    # By default, a job that is over a second late is skipped.
+def build_schedule(
+    workspace: Workspace, settings: Settings, client: WebClient
+) -> BackgroundScheduler:
+    cities = workspace.cities
     scheduler = BackgroundScheduler(
-        timezone=desk.config.timezone,
+        timezone=UTC,
+        # Enough that no city's slow feed keeps another's poll waiting.
+        executors={"default": ThreadPoolExecutor(8 + 2 * len(cities))},
+        # By default, a job that is over a second late is skipped.
         job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
     )
     # It warns of every tick that overlaps a long poll; failures are logged below.
@@ -38,20 +46,29 @@ def build_schedule(desk: Desk, client: WebClient) -> BackgroundScheduler:
             _run, "interval", (name, jobs), id=name, seconds=seconds, next_run_time=now
         )
 
-    settings = desk.settings
-    every(1, "timers", partial(keep_time, desk))
-    every(5, "homes", partial(refresh_homes, desk))
-    every(240, "leads", desk.leads.refresh)
-    scans = (partial(catch_up, desk, client, channel) for channel in settings.channels)
+    every(5, "homes", partial(refresh_homes, workspace))
+    every(240, "leads", *(city.leads.refresh for city in cities))
+    scans = (
+        partial(catch_up, workspace, client, city, channel)
+        for city in cities
+        for channel in city.setup.channels
+    )
     every(settings.catch_up_seconds, "catch_up", *scans)
-    if settings.poll_seconds:
-        every(settings.poll_seconds, "poll", partial(watch_feed, desk), partial(poll, desk))
     if settings.keep_days:
-        every(3600, "prune", lambda: desk.store.prune(desk.clock() - settings.keep_days * _DAY))
-    for at in desk.config.handover.times:
-        job = ("handover", [partial(scheduled_handover, desk)])
-        scheduler.add_job(_run, "cron", job, hour=at.hour, minute=at.minute)
+        every(3600, "prune", *(partial(_prune, city, settings.keep_days) for city in cities))
+    for city in cities:
+        if settings.poll_seconds:
+            name = f"{city.name} poll" if city.name else "poll"
+            every(settings.poll_seconds, name, partial(watch_feed, city), partial(poll, city))
+        for at in city.config.handover.times:
+            job = ("handover", [partial(scheduled_handover, city)])
+            local = {"hour": at.hour, "minute": at.minute, "timezone": city.config.timezone}
+            scheduler.add_job(_run, "cron", job, **local)
     return scheduler
+
+
+def _prune(city: City, keep_days: float) -> None:
+    city.store.prune(city.clock() - keep_days * _DAY)
 
 
 def _run(name: str, jobs: list[Callable[[], object]]) -> None:

@@ -5,9 +5,11 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -16,7 +18,7 @@ from slack_sdk.errors import SlackApiError
 
 from agent.errors import ZonebotError
 from agent.model.explainer import warm_up
-from bot.config import Config
+from bot.city.setup import CitySetup
 from bot.service.bot import Bot
 from bot.service.http import HttpServer, build_api
 from bot.service.schedule import build_schedule
@@ -27,7 +29,7 @@ log = logging.getLogger(__name__)
 
 # Hosts allow 30 s between SIGTERM and SIGKILL. Whatever is unfinished resumes at the next start.
 _DRAIN_SECONDS = {"notes": 4, "model": 4, "webhook": 4}
-_DRAIN_OUTBOX_SECONDS = 2
+_DRAIN_OTHERS_SECONDS = 1.5
 _CLOSE_SECONDS = 1
 _EXIT_SECONDS = 27
 
@@ -35,9 +37,9 @@ _EXIT_SECONDS = 27
 class Service:
     """A context manager: running inside the `with`, drained on the way out."""
 
-    def __init__(self, settings: Settings, config: Config) -> None:
+    def __init__(self, settings: Settings, cities: Sequence[CitySetup]) -> None:
         settings.require_slack()
-        self._settings, self._config = settings, config
+        self._settings, self._cities = settings, cities
         self._socket: SocketModeHandler | None = None
 
     def __enter__(self) -> "Service":
@@ -50,26 +52,33 @@ class Service:
         self._running.close()
 
     def problems(self) -> list[str]:
-        found = [f"the {w.name} worker is stuck" for w in self.bot.workers if w.stuck()]
+        found = [f"the {w.label} worker is stuck" for w in self.bot.workers if w.stuck()]
         if self._socket and not self._socket.client.is_connected():
             found.append("the Socket Mode connection is down")
-        if problem := self.bot.desk.store.db.problem:
-            found.append(f"the database cannot be written: {problem}")
+        for city in self.bot.cities:
+            if problem := city.store.db.problem:
+                whose = f" of {city.name}" if city.name else ""
+                found.append(f"the database{whose} cannot be written: {problem}")
         return found
 
     def _start(self, stack: ExitStack) -> None:
         settings = self._settings
-        stack.enter_context(_only_process(settings))
-        self.bot = bot = Bot(settings, self._config, settings.connect_model())
-        desk, app_token = bot.desk, reveal(settings.slack_app_token)
-        api = build_api(desk, None if app_token else bot.app, self.problems)
+        for setup in self._cities:
+            stack.enter_context(_only_process(setup.db))
+        self.bot = bot = Bot(settings, self._cities, settings.connect_model())
+        app_token = reveal(settings.slack_app_token)
+        api = build_api(bot.cities, bot.metrics, None if app_token else bot.app, self.problems)
         self.http = HttpServer(api, settings.host, settings.port)
-        self.schedule = build_schedule(desk, slack_client(settings, patient=True))
-        if desk.model:
-            threading.Thread(target=warm_up, args=(desk.model,), daemon=True).start()
-        log.info("Watching %d zones, read by %s.", len(desk.finder.zones), desk.reader)
+        self.schedule = build_schedule(
+            bot.workspace, settings, slack_client(settings, patient=True)
+        )
+        if bot.model:
+            threading.Thread(target=warm_up, args=(bot.model,), daemon=True).start()
+        for city in bot.cities:
+            where = f" in {city.name}" if city.name else ""
+            log.info("Watching %d zones%s, read by %s.", len(city.finder.zones), where, city.reader)
+            city.store.db.on_commit = partial(self._wake, city.name)
 
-        desk.store.db.on_commit = self._wake
         stack.callback(self._drain)
         for worker in bot.workers:
             worker.start()
@@ -110,26 +119,30 @@ class Service:
             )
         self.schedule.modify_job("catch_up", next_run_time=datetime.now(UTC))
 
-    def _wake(self) -> None:
+    def _wake(self, city: str | None) -> None:
         for worker in self.bot.workers:
-            worker.wake()
+            if worker.city in (city, None):
+                worker.wake()
 
     def _drain(self) -> None:
+        """Each kind of worker has one deadline, however many cities there are."""
+        deadlines: dict[str, float] = {}
         for worker in self.bot.workers:
-            worker.drain(time.monotonic() + _DRAIN_SECONDS.get(worker.name, _DRAIN_OUTBOX_SECONDS))
+            allowed = _DRAIN_SECONDS.get(worker.name, _DRAIN_OTHERS_SECONDS)
+            worker.drain(deadlines.setdefault(worker.name, time.monotonic() + allowed))
         log.info("Stopped.")
 
 
-def _only_process(settings: Settings) -> Any:
+def _only_process(db: Path) -> Any:
     """The operating system frees this lock when the process dies, however it dies."""
-    if not settings.db.resolve().parent.is_dir():
-        raise ZonebotError(f"The folder of ZONEBOT_DB, {settings.db.parent}, does not exist.")
+    if not db.resolve().parent.is_dir():
+        raise ZonebotError(f"The database's folder, {db.parent}, does not exist.")
     try:
-        return FileLock(f"{settings.db.resolve()}.lock").acquire(timeout=0)
+        return FileLock(f"{db.resolve()}.lock").acquire(timeout=0)
     except Timeout:
-        raise ZonebotError(f"Another zonebot is already running on {settings.db}.") from None
+        raise ZonebotError(f"Another zonebot is already running on {db}.") from None
     except OSError as error:
-        raise ZonebotError(f"Cannot write beside {settings.db}: {error.strerror}.") from None
+        raise ZonebotError(f"Cannot write beside {db}: {error.strerror}.") from None
 
 
 def _close_socket(socket: SocketModeHandler) -> None:

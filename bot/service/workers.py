@@ -14,12 +14,23 @@ _PAUSE_AFTER_FAILURE = 2
 
 
 class Worker:
-    def __init__(self, name: str, step: Callable[[], bool], patience: float = 120) -> None:
-        """`step` says whether it found work. One that outlasts `patience` seconds is stuck."""
-        self.name, self.step, self.patience = name, step, patience
+    def __init__(
+        self,
+        name: str,
+        step: Callable[[], bool],
+        city: str | None = None,
+        patience: float = 120,
+        finish: Callable[[float], object] = lambda seconds: None,
+    ) -> None:
+        """`step` says whether it found work. One that outlasts `patience` seconds is stuck.
+
+        `finish` waits, up to so many seconds, for work that a step has only begun.
+        """
+        self.name, self.step, self.patience, self.finish = name, step, patience, finish
+        self.city, self.label = city, f"{city} {name}" if city else name
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._last_success = time.monotonic()
-        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread = threading.Thread(target=self._run, name=self.label, daemon=True)
 
     def start(self) -> None:
         self._last_success = time.monotonic()
@@ -37,6 +48,7 @@ class Worker:
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join(max(0, deadline - time.monotonic()))
+        self.finish(max(0, deadline - time.monotonic()))
 
     def _run(self) -> None:
         while True:
@@ -46,7 +58,7 @@ class Worker:
                 busy = self.step()
             except Exception as error:
                 trace = None if isinstance(error, StorageError) else error
-                log.error("The %s worker failed. %s", self.name, error, exc_info=trace)
+                log.error("The %s worker failed. %s", self.label, error, exc_info=trace)
                 if self._stopping.wait(_PAUSE_AFTER_FAILURE):
                     return
                 continue

@@ -2,22 +2,22 @@
 
 import logging
 import os
+import re
 from typing import Any
 
 from slack_bolt import Ack, App, BoltResponse
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
-from bot.cards.blocks import Click
+from bot.cards.clicks import Click
 from bot.cards.modals import notice_modal
-from bot.decisions.leads import Person
-from bot.desk import Desk
-from bot.notes.intake import is_guest, receive
-from bot.settings import reveal
+from bot.metrics import Metrics
 from bot.slack import clicks
 from bot.slack.commands import run_command
 from bot.slack.failures import apology
-from bot.watch.board import open_home
+from bot.slack.home import open_home
+from bot.slack.messages import receive
+from bot.slack.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +25,10 @@ COMMAND = "/zone"
 EVENTS = ("message", "app_mention", "app_home_opened")
 
 
-def build_app(desk: Desk, client: WebClient) -> App:
-    me, secret = desk.identity, reveal(desk.settings.slack_signing_secret)
+def build_app(
+    workspace: Workspace, client: WebClient, signing_secret: str | None, metrics: Metrics
+) -> App:
+    me = workspace.me
     authorized = AuthorizeResult(
         enterprise_id=None,
         team_id=me.team_id,
@@ -42,34 +44,33 @@ def build_app(desk: Desk, client: WebClient) -> App:
         logger=quiet,
         client=client,
         authorize=lambda: authorized,
-        signing_secret=secret or "",
+        signing_secret=signing_secret or "",
         # Bolt checks no Socket Mode request; without a secret, there is no HTTP route.
-        request_verification_enabled=bool(secret),
+        request_verification_enabled=bool(signing_secret),
         # Run on the caller's thread, so no listener queues for Bolt's pool of five.
         process_before_response=True,
     )
 
     def on_message(event: dict[str, Any]) -> None:
-        desk.metrics.last_event = desk.clock()
-        receive(desk, event)
+        metrics.last_event = workspace.first.clock()
+        receive(workspace, event)
 
     def on_home(event: dict[str, Any]) -> None:
         if event.get("tab", "home") == "home":
-            open_home(desk, event["user"])
+            open_home(workspace, event["user"])
 
     def on_command(ack: Ack, command: dict[str, Any]) -> None:
-        person = Person(command["user_id"], is_guest(desk, command.get("team_id")))
         try:
-            ack(run_command(desk, person, command.get("text", "")))
+            ack(run_command(workspace, command))
         except Exception as error:
             ack(apology(error))
 
     def on_click(ack: Ack, body: dict[str, Any]) -> None:
-        clicks.handle_click(desk, client, body)
+        clicks.handle_click(workspace, client, body)
         ack()
 
     def on_submit(ack: Ack, body: dict[str, Any]) -> None:
-        if answer := clicks.handle_submission(desk, body):
+        if answer := clicks.handle_submission(workspace, body):
             ack(response_action="update", view=notice_modal(answer))
         else:
             ack()
@@ -77,10 +78,8 @@ def build_app(desk: Desk, client: WebClient) -> App:
     for kind, listener in zip(EVENTS, (on_message, on_message, on_home), strict=True):
         app.event(kind)(listener)
     app.command(COMMAND)(on_command)
-    for click in Click:
-        app.action(click.value)(on_click)
-    for click in (Click.REJECT, Click.FIX_FLAGS):
-        app.view(click.value)(on_submit)
+    app.action(re.compile(rf"^({'|'.join(Click)})(:\d+)?$"))(on_click)
+    app.view(re.compile(rf"^({'|'.join(clicks.DIALOGS)})$"))(on_submit)
     app.error(_on_error)
     return app
 

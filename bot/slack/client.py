@@ -9,9 +9,18 @@ from slack_sdk.http_retry.builtin_handlers import (
 )
 
 from agent.errors import ZonebotError
-from bot.desk import Identity
 from bot.settings import Settings, reveal
+from bot.slack.workspace import Identity
 
+SCOPES = (
+    "app_mentions:read",
+    "channels:history",
+    "chat:write",
+    "commands",
+    "groups:history",
+    "reactions:write",
+    "usergroups:read",
+)
 _NEW_TOKEN = "copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page"
 _REMEDIES = {
     "not_in_channel": "invite the bot with /invite @zonebot",

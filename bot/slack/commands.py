@@ -1,22 +1,29 @@
 """`/zone`. Every answer is private, comes back with the ack, and needs no model."""
 
-import json
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from agent.reading.findings import CITYWIDE, too_long
+from bot.approvals import holds
 from bot.cards import blocks
-from bot.cards.blocks import Click, Message, escape, quoted
-from bot.cards.overview import names
-from bot.decisions import approvals, holds
-from bot.decisions.deciding import open_card
-from bot.decisions.leads import Person
-from bot.desk import Desk, Priority
+from bot.cards.blocks import Message, escape, quoted
+from bot.cards.holds import which_to_hold
+from bot.cards.overview import city_name, names
+from bot.cards.refusals import refusal_text
+from bot.city.city import City
+from bot.city.leads import Person
+from bot.city.refusals import Refusal
+from bot.commands.durations import split_duration
+from bot.commands.places import split_places
+from bot.commands.verbs import Verb, split_city, split_verb, tidy
 from bot.slack import lookups
 from bot.slack.markup import to_plain_text
+from bot.slack.workspace import Workspace, refuse_guests
 from bot.watch import snoozes
 from bot.watch.board import post_handover
-from storage.table import new_id
+from storage.holds import Hold
+from storage.outbox import Priority
+from storage.rows import new_id
 
 USAGE = {
     "": "the worst zones first",
@@ -30,139 +37,154 @@ USAGE = {
     "handover": "post the open work and this shift's decisions",
     "help": "this list",
 }
-_AND = re.compile(r"\s*(,|,?\s*(and|&|\+))\s*(the |all )?", re.IGNORECASE)
-_MAX_SHARED = 1900
+_NO_REASON = "no reason given"
+_MOST_DOUBTS = 3
+_LONGEST_SNOOZE = 24 * 3600
 
 
-class _Unclear(Exception):
-    """Its text says what to type instead."""
-
-
-def run_command(desk: Desk, person: Person, typed: str) -> Message:
-    text = " ".join(to_plain_text(typed).split())
-    verb, _, rest = text.partition(" ")
-    verb = verb.lower()
-    refusal = desk.leads.refusal(person) if verb == "release" else None
-    if refusal := refusal or too_long(text):
-        return blocks.notice(refusal)
+def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
+    text = tidy(to_plain_text(command.get("text", "")))
+    if problem := too_long(text):
+        return blocks.notice(problem)
+    cities = [city.name for city in workspace.cities if city.name]
+    if text.casefold().strip(" .!") in ("help", "help?", "?"):  # This needs no database.
+        return _help(cities)
+    around = workspace.around(command.get("channel_id", ""))
+    name, text = split_city(text, cities, around.finder if around else None)
+    city = workspace.named(name) if name else around
+    if city is None:
+        unknown = f"I see no city in {quoted(text, 60)}, so nothing was done. " if text else ""
+        return blocks.notice(f"{unknown}This channel is no city's. {_name_a_city(cities)}")
+    verb, rest = split_verb(text, city.finder)
+    person = workspace.person(city, command["user_id"], command.get("team_id"))
     try:
-        with desk.work(Priority.CLICK):
-            approvals.settle_overdue(desk)
-            if verb in VERBS:
-                return blocks.notice(VERBS[verb](desk, person.id, rest))
-            answer = _look_up(desk, text)
-    except _Unclear as unclear:
-        return blocks.notice(str(unclear))
-    share = blocks.button("Share in this channel", Click.SHARE, f"zone {text}"[:_MAX_SHARED])
-    answer["blocks"] += blocks.actions([share])
+        if verb == "help":
+            return _help(cities)
+        if verb is None:
+            answer = lookups.look_up(city, text, _name_a_city(cities) if cities[1:] else "")
+        else:
+            refuse_guests(city, person)
+            answer = VERBS[verb](city, person, rest)
+    except Refusal as refusal:
+        answer = blocks.notice(refusal_text(refusal, city.config))
+    if cities[1:]:
+        answer["blocks"].insert(0, blocks.context(f"📍 {escape(city_name(city.name))}"))
     return answer
 
 
-def shared_answer(desk: Desk, text: str) -> Message:
-    """Without buttons, since nothing keeps this copy up to date, and without pinging anyone."""
-    answer: Message = json.loads(re.sub(r" by <@\w+>", "", json.dumps(_look_up(desk, text))))
-    return answer | {"blocks": [each for each in answer["blocks"] if each["type"] != "actions"]}
+def hold(city: City, zones: Sequence[str], reason: str, user: str) -> str:
+    placed = [
+        h.zone for h in holds.place_holds(city, zones, reason, user, tell=(city.channel, None))
+    ]
+    already = [zone for zone in zones if zone not in placed]
+    said = [f"On hold: {names(placed)}. Only a lead can lift it."] if placed else []
+    return " ".join(said + ([f"Already on hold: {names(already)}."] if already else []))
 
 
-def _look_up(desk: Desk, text: str) -> Message:
-    if not text:
-        return lookups.worst_zones(desk, [CITYWIDE])
-    zones, rest = _zones_at_start(desk, text)
-    if len(zones) > 1 or CITYWIDE in zones:
-        return lookups.worst_zones(desk, zones)
-    if rest.lower() == "history":
-        return lookups.history(desk, zones[0])
-    if supposed := re.match(r"(?:what\s*)?if\b(.*)", rest, re.IGNORECASE):
-        return lookups.what_if(desk, zones[0], supposed[1].strip(" ?"))
-    if rest:
-        raise _Unclear(f"I did not understand {quoted(rest)}.\n{_help(desk, '', '')}")
-    return lookups.zone_now(desk, zones[0])
+def still_held(city: City, lifted: Sequence[Hold]) -> str | None:
+    left = [hold.zone for hold in city.store.holds.in_force()]
+    if CITYWIDE in left:
+        return "Its own hold is lifted, but the whole city is still on hold."
+    if left and any(hold.citywide for hold in lifted):
+        return f"Still on a hold of their own: {names(left, 10)}."
+    return None
 
 
-def _zones_at_start(desk: Desk, text: str) -> tuple[list[str], str]:
-    if not text:
-        raise _Unclear("Name a zone too; `/zone help` shows how.")
-    mentions = desk.finder.find(text)
-    first = next(iter(mentions), None)
-    if first is None or text[: first.start].lower().strip() not in ("", "the", "all", "all of"):
-        nearest = names(desk.finder.nearest(re.split(r" (?:what if|history)", text)[0]))
-        hint = f"The nearest are {nearest}." if nearest else "No snapshots have arrived yet."
-        raise _Unclear(f"I know no zone called {quoted(text, 60)}. {hint}")
-    zones: list[str] = []
-    end = first.start
-    for each in mentions:
-        if zones and not _AND.fullmatch(text[end : each.start]):
-            break
-        if each.ambiguous:
-            raise _Unclear(f"That could be {names(each.zones, 10)}. Name one, or put `all` first.")
-        zones, end = [*zones, *each.zones], each.end
-    return list(dict.fromkeys(zones)), text[end:].strip(" :,")
-
-
-def _hold(desk: Desk, user: str, text: str) -> str:
-    zones, reason = _zones_at_start(desk, text)
-    if not reason:
-        raise _Unclear("Nothing is on hold yet: add a reason, as in `/zone hold stadium gas leak`.")
-    reason = blocks.clip(reason, blocks.MAX_REASON)
-    held = [zone for zone in zones if holds.place_hold(desk, zone, reason, user)]
-    if not held:
-        return f"Already on hold: {names(zones)}."
-    channel = desk.settings.channels[0]
-    if len(held) == 1 and held != [CITYWIDE]:
-        open_card(desk, held[0], channel, None, user)
-    else:
-        desk.send(f"hold:{new_id()}", channel, holds.hold_notice(desk, held, reason, user))
-    return f"On hold: {names(held)}. Only a lead can lift it."
-
-
-def _release(desk: Desk, user: str, text: str) -> str:
-    zones, _ = _zones_at_start(desk, text)
-    own = [hold for hold in desk.store.holds.in_force() if hold.zone in zones]
-    if not own and desk.store.holds.on(CITYWIDE):
-        return "The whole city is on hold: `/zone release citywide`."
-    if not own:
-        return f"No hold to lift: {names(zones)}."
-    caveats = {holds.lift(desk, hold, user) for hold in own}
-    return " ".join([f"Hold lifted: {names([hold.zone for hold in own])}.", *filter(None, caveats)])
-
-
-def _snooze(desk: Desk, user: str, text: str) -> str:
-    zones, rest = _zones_at_start(desk, text)
-    parsed = snoozes.parse(rest)
-    if parsed is None or CITYWIDE in zones:
-        raise _Unclear(
-            "Give a zone, up to 24 hours and a reason, as in `/zone snooze stadium 2h roadworks`."
+def _hold(city: City, person: Person, text: str) -> Message:
+    where = split_places(text, city.finder, strict=True)
+    if not (where.zones or where.doubts):
+        raise Refusal(
+            "Nothing is on hold yet. Name a zone too, as in `/zone hold stadium gas leak`."
         )
-    seconds, reason = parsed
-    for zone in zones:
-        snoozes.snooze(desk, zone, seconds, blocks.clip(reason, blocks.MAX_REASON), user)
-    until = desk.config.clock_time(desk.clock() + seconds)
-    return f"Snoozed until {until}: {names(zones)}. I will still speak if it gets much worse."
+    reason = blocks.clip(where.rest, blocks.MAX_REASON) or _NO_REASON
+    said = (
+        hold(city, where.zones, reason, person.id) if where.zones else "*Nothing is on hold yet.*"
+    )
+    parts = [blocks.section(said)]
+    for doubt in where.doubts[:_MOST_DOUBTS]:
+        question = f"⚠️ I am not sure of {quoted(doubt.words, 60)}, so I have not held it. Should I?"
+        parts += which_to_hold(city.name, question, doubt.zones, reason, doubt.all_fit)
+    if more := [doubt.words for doubt in where.doubts[_MOST_DOUBTS:]]:
+        parts.append(blocks.section(f"Not held either: {names(more)}."))
+    return blocks.message(said, parts)
 
 
-def _unsnooze(desk: Desk, user: str, text: str) -> str:
-    zones, _ = _zones_at_start(desk, text)
-    sleeping = desk.store.snoozes.in_force(desk.clock())
-    woken = [zone for zone in zones if zone in sleeping]
-    for zone in woken:
-        snoozes.end(desk, sleeping[zone], user)
-    return f"Watching again: {names(woken)}." if woken else f"Not snoozed: {names(zones)}."
+def _release(city: City, person: Person, text: str) -> Message:
+    city.leads.check(person)
+    zones, _, unsure = _places(city, text)
+    with city.work(Priority.CLICK):
+        own = [hold for hold in city.store.holds.in_force() if hold.zone in zones]
+        if not own and city.store.holds.on(CITYWIDE):
+            raise Refusal("The whole city is on hold: `/zone release citywide`.")
+        if not own:
+            held = names([hold.zone for hold in city.store.holds.in_force()], 10) or "none"
+            return blocks.notice(f"No hold to lift: {names(zones)}. On hold now: {held}.{unsure}")
+        holds.lift(city, own, person.id)
+        caveat = still_held(city, own) or ""
+    return blocks.notice(f"Hold lifted: {names([h.zone for h in own])}. {caveat}".strip() + unsure)
 
 
-def _handover(desk: Desk, user: str, text: str) -> str:
-    post_handover(desk, new_id())
-    return f"Posted the handover in <#{desk.settings.channels[0]}>."
+def _snooze(city: City, person: Person, text: str) -> Message:
+    now = city.clock()
+    until, text = split_duration(text, city.config.local(now)) or (now, text)
+    zones, reason, unsure = _places(city, text)
+    if CITYWIDE in zones or not 0 < until - now <= _LONGEST_SNOOZE:
+        raise Refusal("Give a zone and up to 24 hours, as in `/zone snooze stadium 2h roadworks`.")
+    with city.work(Priority.CLICK):
+        for zone in zones:
+            why = blocks.clip(reason, blocks.MAX_REASON) or _NO_REASON
+            snoozes.snooze(city, zone, until, why, person.id)
+    said = f"Snoozed until {city.config.clock_time(until, now)}: {names(zones)}."
+    return blocks.notice(f"{said} I will still speak if it gets much worse.{unsure}")
 
 
-def _help(desk: Desk, user: str, text: str) -> str:
-    return "\n".join(f"`{escape(f'/zone {form}'.strip())}` {what}" for form, what in USAGE.items())
+def _unsnooze(city: City, person: Person, text: str) -> Message:
+    zones, _, unsure = _places(city, text)
+    with city.work(Priority.CLICK):
+        snoozed = city.store.snoozes.in_force(city.clock())
+        ended = [zone for zone in snoozed if zone in zones or CITYWIDE in zones]
+        for zone in ended:
+            snoozes.end(city, snoozed[zone], person.id)
+    said = f"Watching again: {names(ended)}." if ended else f"Not snoozed: {names(zones)}."
+    return blocks.notice(said + unsure)
 
 
-VERBS: dict[str, Callable[[Desk, str, str], str]] = {
+def _handover(city: City, person: Person, text: str) -> Message:
+    post_handover(city, new_id())
+    unread = f" I did not use {quoted(text, 60)}." if text.strip(" .!?") else ""
+    return blocks.notice(f"Posted the handover in <#{city.channel}>.{unread}")
+
+
+def _places(city: City, text: str) -> tuple[list[str], str, str]:
+    """The zones, the rest of the text, and a word on any place that was left out."""
+    where = split_places(text, city.finder)
+    if not where.zones and not where.doubts:
+        raise Refusal("Name a zone too; `/zone help` shows how.")
+    if not where.zones:
+        doubt = where.doubts[0]
+        raise lookups.unclear_place(
+            doubt.words, [z for z in doubt.zones if z != CITYWIDE], doubt.all_fit
+        )
+    unsure = "".join(
+        f" I left out {quoted(each.words, 60)}: no one zone is called that."
+        for each in where.doubts
+    )
+    return where.zones, where.rest, unsure
+
+
+def _help(cities: Sequence[str]) -> Message:
+    lines = [f"`{escape(f'/zone {form}'.strip())}` {what}" for form, what in USAGE.items()]
+    return blocks.notice("\n".join(lines + ([_name_a_city(cities)] if cities[1:] else [])))
+
+
+def _name_a_city(cities: Sequence[str]) -> str:
+    return f"Name a city first, as in `/zone {cities[0]}`. The cities are {', '.join(cities)}."
+
+
+VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
     "hold": _hold,
     "release": _release,
     "snooze": _snooze,
     "unsnooze": _unsnooze,
     "handover": _handover,
-    "help": _help,
 }

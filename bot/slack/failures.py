@@ -3,7 +3,7 @@
 import logging
 
 from storage.database import StorageError
-from storage.table import new_id
+from storage.rows import new_id
 
 log = logging.getLogger(__name__)
 

@@ -1,84 +1,165 @@
 """The answers to `/zone`'s questions."""
 
+import json
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent import wording
-from agent.reading.findings import UNNAMED
-from agent.reading.rules import read_by_rules
+from agent.reading.findings import CITYWIDE
 from bot.cards import blocks, overview
-from bot.cards.blocks import Click, Message, escape, person, quoted
+from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.board import audit_line
 from bot.cards.buttons import proposal_buttons
-from bot.cards.view import CardView
+from bot.cards.clicks import Click, Target
+from bot.cards.view import Record
 from bot.cards.zone import zone_card
-from bot.decisions.deciding import Run, evaluate, live_among, needs_approval, recheck
-from bot.decisions.showing import link_to, with_zone_state
-from bot.decisions.survey import imbalanced, survey_of
-from bot.desk import Desk
-from bot.notes.reading import wake_kept
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.commands.questions import Supposition, parse_question
 from bot.watch.board import feed_age, zone_lines
+from bot.zones.graph_run import run_graph
+from bot.zones.proposals import needs_approval
+from bot.zones.reconsider import reconsider
+from bot.zones.showing import link_to, private_view
+from bot.zones.survey import imbalanced, survey
+from storage.outbox import Priority
 
 _NOTES_SHOWN = 5
 _HISTORY_SHOWN = 20
+_MAX_SHARED = 1900
+_LATER_THAN_ANY_NOTE = 3600  # Seconds: Slack's clock may run ahead of ours.
+_NOTHING_STORED = "A what-if: nothing was stored or proposed."
 
 
-def worst_zones(desk: Desk, zones: list[str]) -> Message:
-    standing = survey_of(desk, zones)
-    lines = zone_lines(desk, imbalanced(standing))
-    title = f"{len(lines):,} of {wording.count(len(standing), 'zone')} imbalanced"
-    parts = [blocks.header(title if standing else "No zone has a recent snapshot")]
-    if lines:
-        parts += [overview.zone_list("", lines, 15), *overview.opener(lines)]
-    if held := [hold.zone for hold in desk.store.holds.in_force()]:
+def look_up(city: City, text: str, other_cities: str) -> Message:
+    answer = _answer(city, text, other_cities)
+    share = Target.in_city(city.name, text[:_MAX_SHARED])
+    answer["blocks"] += blocks.actions([blocks.button("Share in this channel", Click.SHARE, share)])
+    return answer
+
+
+def shared(city: City, text: str, user: str) -> Message:
+    """Without buttons, since nothing keeps this copy up to date, and pinging only its sharer."""
+    answer: Message = json.loads(re.sub(r",? by <@\w+>", "", json.dumps(_answer(city, text, ""))))
+    source = f"`/zone {escape(city.name)}`" if city.name else "`/zone`"
+    when = city.config.clock_time(city.clock())
+    signature = blocks.context(f"Shared from {source} {by(user)} at {when}; it does not update.")
+    return answer | {
+        "blocks": [*(b for b in answer["blocks"] if b["type"] != "actions"), signature]
+    }
+
+
+def unclear_place(words: str, zones: Sequence[str], all_fit: bool, advice: str = "") -> Refusal:
+    listed = ", ".join(zones[:10])
+    if all_fit:
+        return Refusal(f"That could be {listed}. Name one, or put `all` first.")
+    hint = f"The nearest are {listed}." if zones else "No snapshots have arrived yet."
+    return Refusal(f"I know no zone called “{blocks.clip(words, 60)}”. {hint} {advice}".strip())
+
+
+def _answer(city: City, text: str, other_cities: str) -> Message:
+    finder = city.finder
+    question = parse_question(text, finder)
+    if question.ambiguous:
+        raise unclear_place("", question.ambiguous[0].zones, all_fit=True)
+    if question.unknown_place:
+        guesses = finder.sharing_a_word(question.unknown_place) or finder.nearest(text)
+        advice = f"Nothing was changed; `/zone help` lists the commands. {other_cities}"
+        raise unclear_place(question.unknown_place, guesses, False, advice)
+    if question.supposed:
+        answer = _what_if(city, question.zones, question.supposed)
+    elif question.history:
+        answer = _history(city, question.zones)
+    elif question.zones[1:] or CITYWIDE in question.zones:
+        answer = _worst_zones(city, question.zones)
+    else:
+        answer = _zone_now(city, question.zones[0])
+    if unread := question.unread + (["history"] if question.supposed and question.history else []):
+        parts = ", ".join(quoted(part, 80) for part in unread[:5])
+        warning = (
+            f"⚠️ I did not understand {parts}, and left it out. See `/zone help`. {other_cities}"
+        )
+        answer["blocks"].insert(1, blocks.section(warning.strip()))
+    return answer
+
+
+def _worst_zones(city: City, zones: list[str], supposed: Supposition | None = None) -> Message:
+    store, later = city.store, city.clock() + _LATER_THAN_ANY_NOTE
+    now = survey(city, zones, lambda zone: supposed.about(zone, later) if supposed else ())
+    lines = zone_lines(city, imbalanced(now))
+    title = f"{len(lines):,} of {wording.count(len(now), 'zone')} imbalanced"
+    title = f"What if · {title}" if supposed else title
+    parts = [blocks.header(title if now else "No zone has a recent snapshot")]
+    if unplaced := [quoted(n.unplaced_danger or "", 80) for n in store.notes.unplaced_dangers()]:
+        parts.append(blocks.listing("🛑 *Possible emergency, no zone yet*", unplaced, 3))
+    if held := [hold.zone for hold in store.holds.in_force()]:
         parts.append(blocks.section(f"🛑 On hold: {overview.names(held, 10)}"))
-    return blocks.message(title, [*parts, blocks.context(feed_age(desk))])
+    if supposed:
+        conditions = (wording.condition(f.flag, f.value) for f in supposed.reading.findings)
+        were = len(imbalanced(survey(city, zones)))
+        said = " and ".join(dict.fromkeys(conditions))
+        parts.append(blocks.section(f"With *{said}*, against {were:,} imbalanced now."))
+    if lines:
+        parts.append(overview.zone_list("", lines, 15))
+        parts += [] if supposed else overview.opener(city.name, lines)
+    footer = _NOTHING_STORED if supposed else feed_age(store.snapshots, city.clock())
+    return blocks.message(title, [*parts, blocks.context(footer)])
 
 
-def zone_now(desk: Desk, zone: str) -> Message:
-    wake_kept(desk, imbalanced(survey_of(desk, [zone])))
-    recheck(desk, live_among(desk, [zone]))
-    run = evaluate(desk, zone)
-    answer = zone_card(with_zone_state(desk, _view(desk, zone, run)), desk.config)
+def _zone_now(city: City, zone: str) -> Message:
+    store, config, now = city.store, city.config, city.clock()
+    with city.work(Priority.CLICK):
+        reconsider(city, zone)
+        run, live = run_graph(city, zone), store.decisions.live_in(zone)
+        answer = zone_card(private_view(city, zone, run), config)
     parts = answer["blocks"]
-    if notes := desk.store.notes.about(zone, desk.notes_in_force_since, _NOTES_SHOWN):
-        when = desk.config.clock_time
-        lines = [f"{when(note.at)} {quoted(note.text, 150)}" for note in reversed(notes)]
+    if notes := store.notes.about(zone, city.notes_in_force_since, _NOTES_SHOWN):
+        lines = [f"{config.clock_time(n.at)} {quoted(n.text, 150)}" for n in reversed(notes)]
         parts.append(blocks.listing("*Notes in force*", lines))
-    if snooze := desk.store.snoozes.in_force(desk.clock()).get(zone):
-        until = desk.config.clock_time(snooze.until)
-        why = f"by {person(snooze.author)}: {quoted(snooze.reason)}"
-        parts.append(blocks.context(f"💤 Snoozed until {until} {why}"))
-    live = desk.store.decisions.live_in(zone)
+    if snooze := store.snoozes.in_force(now).get(zone):
+        why = f"{by(snooze.author)}: {quoted(snooze.reason)}"
+        parts.append(
+            blocks.context(f"💤 Snoozed until {config.clock_time(snooze.until, now)} {why}")
+        )
     if live and live.decision:
-        proposal = blocks.link(link_to(desk, live.card_id), "This proposal")
+        proposal = blocks.link(link_to(city, store.cards[live.card_id]), "This proposal")
         parts.append(blocks.context(f"{proposal} is waiting for a shift lead."))
         parts += blocks.actions(proposal_buttons(live.id, live.decision))
-    elif run.decision and needs_approval(desk, run.decision):
-        parts += blocks.actions([blocks.button("Propose to the leads", Click.OPEN_ZONE, zone)])
+    elif run.decision and needs_approval(city, run.decision):
+        target = Target.in_city(city.name, zone)
+        parts += blocks.actions([blocks.button("Propose to the leads", Click.OPEN_ZONE, target)])
     return answer
 
 
-def what_if(desk: Desk, zone: str, supposed: str) -> Message:
-    reading = read_by_rules(supposed, [], desk.finder.vocabulary)
-    if not reading.findings:
-        return blocks.notice(
-            f"I found no rain, event or traffic in {quoted(supposed)}. Try `what if it rains`, "
-            "`what if the event is cancelled` or `what if traffic is heavy`."
+def _what_if(city: City, zones: list[str], supposed: Supposition) -> Message:
+    if not supposed.reading.findings:
+        raise Refusal(
+            f"I found no rain, event or traffic in “{blocks.clip(supposed.words, 200)}”. Try "
+            "`what if it rains`, `what if the event is cancelled` or `what if traffic is heavy`."
         )
-    # Dated after anything that Slack's clock could have stamped.
-    statements = reading.statements(zone, {UNNAMED: [zone]}, desk.clock() + 3600)
-    view = _view(desk, zone, evaluate(desk, zone, statements))
-    answer = zone_card(replace(view, hold=desk.store.holds.on(zone)), desk.config, "What if")
-    answer["blocks"].append(blocks.context("A what-if: nothing was stored or proposed."))
-    return answer
+    if zones[1:] or CITYWIDE in zones:
+        return _worst_zones(city, zones, supposed)
+    zone = zones[0]
+    run = run_graph(city, zone, supposed.about(zone, city.clock() + _LATER_THAN_ANY_NOTE))
+    view = replace(private_view(city, zone, run), record=Record())
+    parts = zone_card(view, city.config, "What if")
+    shown = [block for block in parts["blocks"] if block["type"] != "actions"]
+    return parts | {"blocks": [*shown, blocks.context(_NOTHING_STORED)]}
 
 
-def history(desk: Desk, zone: str) -> Message:
-    entries = desk.store.audit.latest(zone, _HISTORY_SHOWN)
-    lines = [audit_line(entry, desk.config) for entry in entries] or ["Nothing has happened yet."]
-    title = f"*{escape(zone)}*, newest first"
-    return blocks.message(title, [blocks.listing(title, lines, _HISTORY_SHOWN, 2800)])
-
-
-def _view(desk: Desk, zone: str, run: Run) -> CardView:
-    return CardView(zone, desk.clock(), run.decision, run.snapshot_at, run.explanation)
+def _history(city: City, zones: list[str]) -> Message:
+    """A zone's history takes in the city's holds, and those in force come first."""
+    store, config = city.store, city.config
+    whole_city = CITYWIDE in zones
+    entries = store.audit.latest(None if whole_city else [*zones, CITYWIDE], _HISTORY_SHOWN)
+    lines = [audit_line(e, config, with_zone=[e.zone] != zones or whole_city) for e in entries]
+    title = f"*{overview.names(zones)}*, newest first"
+    held = [
+        f"🛑 *{overview.names([hold.zone])}* is on hold since "
+        f"{config.clock_time(hold.at, city.clock())}: {quoted(hold.reason, 100)}"
+        for hold in store.holds.in_force()
+        if whole_city or hold.citywide or hold.zone in zones
+    ]
+    listing = blocks.listing(title, lines or ["Nothing has happened yet."], _HISTORY_SHOWN, 2800)
+    return blocks.message(title, [*([blocks.listing("", held)] if held else []), listing])

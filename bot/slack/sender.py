@@ -7,17 +7,17 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook import WebhookClient
 
-from bot.cards.blocks import as_plain_text
-from bot.desk import Desk
+from bot.cards.blocks import as_plain_text, unsigned
+from bot.city.city import City
+from bot.metrics import Metrics
 from bot.slack.client import error_code, explain_failure
 from bot.slack.pacing import Pacer
-from bot.slack.private import RESPOND
 from storage.database import StorageError
 from storage.outbox import POST, UPDATE, Outgoing
 
 log = logging.getLogger(__name__)
 
-HOME = "views.publish"
+HOME, RESPOND = "views.publish", "response_url"
 # Each lane has its own thread, so that a post never waits behind updates.
 LANES = {
     "posts": (POST,),
@@ -41,12 +41,12 @@ _CLOCK_SKEW = 600
 
 
 class Sender:
-    def __init__(self, desk: Desk, client: WebClient) -> None:
-        self._desk, self._client, self._outbox = desk, client, desk.store.outbox
-        self._pacer = Pacer(desk.settings.posts_per_second)
+    def __init__(self, city: City, client: WebClient, pacer: Pacer, metrics: Metrics) -> None:
+        self._city, self._outbox, self._client = city, city.store.outbox, client
+        self._pacer, self._metrics = pacer, metrics
 
     def step(self, lane: str) -> bool:
-        now = self._desk.clock()
+        now = self._city.clock()
         for method in LANES[lane]:
             if self._pacer.may_call(method, now) and (
                 message := self._outbox.next_due(
@@ -66,7 +66,7 @@ class Sender:
                 self._client.chat_update(
                     channel=message.target, ts=message.ts or "", **_content(message)
                 )
-                self._outbox.sent(message, message.ts or "", self._desk.clock())
+                self._outbox.sent(message, message.ts or "", self._city.clock())
             else:
                 self._send_aside(message)
         except StorageError:
@@ -77,24 +77,27 @@ class Sender:
             self._later(message, type(error).__name__)
 
     def _post(self, message: Outgoing) -> None:
-        now = self._desk.clock
+        now = self._city.clock
         parent = self._outbox.locate(message.thread)
         if message.thread and parent is None:
             return self._abandon(message, "the message that it replies to was never posted")
-        thread_ts = parent[1] if parent else None
+        thread_ts = parent.ts if parent else None
         if message.unclear and (ts := self._find_own(message, thread_ts)):
             return self._outbox.sent(message, ts, now(), current=False)
-        self._outbox.update(message, unclear=True)  # From here on, a crash leaves it in doubt.
+        if not self._outbox.begin_post(message):  # From here on, a crash leaves it in doubt.
+            return None
+        content = _content(message)
+        quiet = unsigned(content)
         reply = self._client.chat_postMessage(
             channel=message.target,
             thread_ts=thread_ts,
             metadata={"event_type": "zonebot_message", "event_payload": {"tag": message.tag}},
             unfurl_links=False,
-            **_content(message),
+            **quiet,
         )
-        if note := self._desk.store.notes.answered_by(message.key):
-            self._desk.metrics.reply_seconds.observe(now() - note.received_at)
-        return self._outbox.sent(message, reply["ts"], now())
+        if message.answers_at:
+            self._metrics.reply_seconds.observe(now() - message.answers_at)
+        return self._outbox.sent(message, reply["ts"], now(), current=quiet == content)
 
     def _find_own(self, message: Outgoing, thread_ts: str | None) -> str | None:
         query: dict[str, Any] = {
@@ -116,7 +119,7 @@ class Sender:
     def _send_aside(self, message: Outgoing) -> None:
         if message.method == HOME:
             self._client.views_publish(user_id=message.target, view=message.body)
-            return self._outbox.sent(message, "", self._desk.clock())
+            return self._outbox.sent(message, "", self._city.clock())
         if message.method == RESPOND:
             hook = WebhookClient(message.target, timeout=10, retry_handlers=[])
             status = hook.send_dict(message.body | _content(message)).status_code
@@ -124,6 +127,8 @@ class Sender:
                 return self._later(message, f"HTTP {status}")
             if status != 200:
                 log.warning("A private answer was refused with HTTP %s.", status)
+            elif message.body.get("response_type") == "in_channel":  # Kept, so it is shared once.
+                return self._outbox.update(message, pending=False, target="", body={})
         elif message.method == "reactions.add":
             self._client.reactions_add(channel=message.target, **message.body)
         else:
@@ -136,7 +141,7 @@ class Sender:
         code, status = error_code(error), getattr(error.response, "status_code", 500)
         if status == 429 or code in ("ratelimited", "rate_limited"):
             headers = {name.lower(): value for name, value in error.response.headers.items()}
-            until = self._desk.clock() + float(headers.get("retry-after", 1))
+            until = self._city.clock() + float(headers.get("retry-after", 1))
             if str(error.response.api_url).endswith(message.method):
                 self._pacer.ban(message.method, until)
             else:  # It was the search for an earlier attempt that was limited.
@@ -149,10 +154,10 @@ class Sender:
         elif (
             code in _MENDABLE
             and message.method in (POST, UPDATE)
-            and message.queued_at > self._desk.notes_in_force_since
+            and message.queued_at > self._city.notes_in_force_since
         ):
             log.error("%s is kept for later. %s.", message.method, explain_failure(error))
-            self._outbox.update(message, due_at=self._desk.clock() + _MENDING_SECONDS, problem=code)
+            self._outbox.update(message, due_at=self._city.clock() + _MENDING_SECONDS, problem=code)
         elif code == "already_reacted":
             self._outbox.forget(message.key)
         else:
@@ -162,15 +167,15 @@ class Sender:
         if message.method in LANES["asides"] and message.attempts + 1 >= _ASIDE_ATTEMPTS:
             return self._abandon(message, problem)
         log.warning("%s failed (%s) and will be tried again.", message.method, problem)
-        due_at = self._desk.clock() + min(2 ** min(message.attempts, 10) / 2, _LONGEST_PAUSE)
+        due_at = self._city.clock() + min(2 ** min(message.attempts, 10) / 2, _LONGEST_PAUSE)
         return self._outbox.update(
             message, attempts=message.attempts + 1, due_at=due_at, problem=problem
         )
 
     def _abandon(self, message: Outgoing, problem: str) -> None:
         log.error("Gave up on %s. %s.", message.method, problem)
-        self._desk.metrics.abandoned.inc()
-        if message.method in LANES["asides"]:
+        self._metrics.abandoned.inc()
+        if message.method in LANES["asides"] and message.method != HOME:
             self._outbox.forget(message.key)
         else:
             self._outbox.update(message, pending=False, problem=problem)

@@ -1,54 +1,69 @@
 """One look at every zone. An imbalance is an episode: it opens high and closes low."""
 
 from agent.imbalance import Imbalance
-from agent.reading.findings import covers
-from bot.decisions.deciding import recheck
-from bot.decisions.follow_up import report_recovery
-from bot.decisions.survey import imbalanced, survey
-from bot.decisions.timers import keep_time
-from bot.desk import Desk, Priority
-from bot.notes.reading import wake_kept
+from agent.reading.findings import CITYWIDE, covers
+from bot.city.city import City
+from bot.config import Alerting
 from bot.watch import snoozes
 from bot.watch.alerts import announce
-from storage.table import new_id
+from bot.zones.reconsider import reconsider
+from bot.zones.results import report_recovery
+from bot.zones.survey import Survey, imbalanced, survey
+from storage.outbox import Priority
 from storage.watching import Ending, Episode
 
 
-def poll(desk: Desk) -> None:
-    keep_time(desk)
-    with desk.work(Priority.ALERT):
-        zones = survey(desk)
-        if wake_kept(desk, imbalanced(zones)):
-            zones = survey(desk)
-        recheck(desk, desk.store.decisions.live())
-        announce(desk, zones, _track_episodes(desk, zones))
+def poll(city: City) -> None:
+    """Zones that have a card are not its work: the agenda has them due at each new snapshot."""
+    zones = survey(city)
+    if _read_kept_notes(city, list(imbalanced(zones))):
+        zones = survey(city)
+    with city.work(Priority.ALERT):
+        held = {hold.zone for hold in city.store.holds.in_force()}
+        episodes = _track_episodes(city, zones, held)
+        announce(city, zones, episodes, [e for e in episodes if not covers(held, e.zone)])
 
 
-def _track_episodes(desk: Desk, zones: dict[str, Imbalance]) -> list[Episode]:
+def _read_kept_notes(city: City, tipped: list[str]) -> bool:
+    """In zones that have tipped, so that the alert's numbers take those notes in."""
+    notes, since = city.store.notes, city.notes_in_force_since
+    waiting = notes.zones_with_unread(since)
+    zones = [zone for zone in tipped if zone in waiting] + (
+        tipped[:1] if CITYWIDE in waiting else []
+    )
+    zones = [zone for zone in zones if notes.kept(zone, since, 1)]
+    for zone in zones:
+        with city.work(Priority.ALERT):
+            reconsider(city, zone)
+    return bool(zones)
+
+
+def _track_episodes(city: City, zones: Survey, held: set[str]) -> list[Episode]:
     """Returns the open ones, worst first."""
-    store, limits, now = desk.store, desk.config.alerts, desk.clock()
+    store, limits, now = city.store, city.config.alerts, city.clock()
     snoozed = set()
     for zone, snooze in store.snoozes.in_force(now).items():
         state = zones.get(zone)
         if state and state.exceeds(limits.open_ratio, snooze.gap * limits.worse_factor):
-            snoozes.end(desk, snooze, why="it got much worse")
+            snoozes.end(city, snooze, why="it got much worse")
         else:
             snoozed.add(zone)
 
     episodes = {}
+    endings: dict[str, Ending] = {}
     for episode in store.episodes.open():
         state = zones.get(episode.zone)
-        ending = "snoozed" if episode.zone in snoozed else _ending(desk, episode, state)
+        ending = "snoozed" if episode.zone in snoozed else _ending(limits, episode, state)
         if ending is None:
             episodes[episode.zone] = episode
             continue
-        store.episodes.update(episode, closed_at=now, ending=ending)
+        endings[episode.id] = ending
         if state and ending == "recovered":
-            report_recovery(desk, episode.zone, episode.opened_at, state)
+            report_recovery(city, episode.zone, episode.opened_at, state)
+    store.episodes.close(endings, now)
 
-    held = {hold.zone for hold in store.holds.in_force()}
     tipped = {
-        zone: Episode(new_id(), zone, state.type, now, None, 0)
+        zone: Episode(zone=zone, type=state.type, opened_at=now)
         for zone, state in imbalanced(zones).items()
         if zone not in episodes
         and zone not in snoozed
@@ -60,10 +75,9 @@ def _track_episodes(desk: Desk, zones: dict[str, Imbalance]) -> list[Episode]:
     return [episodes[zone] for zone in zones if zone in episodes]
 
 
-def _ending(desk: Desk, episode: Episode, state: Imbalance | None) -> Ending | None:
+def _ending(limits: Alerting, episode: Episode, state: Imbalance | None) -> Ending | None:
     if state is None:
         return "no data"
-    limits = desk.config.alerts
     same_side = (state.requests > state.drivers) == (episode.type == "deficit")
     still_open = same_side and state.exceeds(limits.close_ratio, limits.close_gap)
     return None if still_open else "recovered"

@@ -2,7 +2,9 @@ import pytest
 
 from agent import build_agent
 from agent.errors import ModelError, ZonebotError
+from agent.explanation import Explanation
 from agent.graph.state import RunContext
+from agent.readers import Explained, Read
 from tests.support.models import STADIUM_REPORT, ScriptedModel
 from tests.support.zones import STADIUM_NOTE
 
@@ -118,3 +120,25 @@ def test_a_failure_is_emitted_and_raised_with_nothing_private_in_it():
 def test_bad_input_names_its_cause(state, cause):
     with pytest.raises(ZonebotError, match=cause):
         build_agent(None).invoke(state)
+
+
+def test_a_caller_can_hand_in_its_own_reader_and_explainer():
+    class Later:
+        def read(self, note, finder):
+            return Read(None)
+
+        def explain(self, decision):
+            return Explained(Explanation(text="Ask me later.", author="later"))
+
+    context = RunContext(reader=Later(), explainer=Later())
+
+    result = build_agent().invoke({"zone": STADIUM, "ops_note": "raining"}, context=context)
+
+    assert (result["reading"], result["zone"]["rain_flag"]) == (None, False)
+    assert (result["explanation"], result["model_calls"]) == ("Ask me later.", 0)
+
+
+def test_what_the_graph_works_out_cannot_be_given_to_it():
+    result = build_agent().invoke({"zone": BALANCED, "counted_type": "deficit", "model_calls": 5})
+
+    assert (result["model_calls"], "readings" in result) == (0, False)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent import evaluate_policy
+from agent import build_agent, evaluate_policy
 from agent.corrections import Statement, correct
 from agent.imbalance import Thresholds, assess
 from agent.policy.choice import Limits, choose, policy_table
@@ -148,3 +148,13 @@ def test_the_same_rain_is_never_counted_twice(notes, requests):
     ]
 
     assert correct(snapshot, said, Economics()).requests == requests
+
+
+def test_a_gain_that_rounds_to_nothing_is_never_the_pick():
+    agent = build_agent()
+    for drivers in range(8):
+        for requests in range(12):
+            zone = {"driver_count": drivers, "rider_request_count": requests}
+            decision = agent.invoke({"zone": zone})["decision"]
+
+            assert decision.pick.policy == "do_nothing" or decision.gain(decision.pick) >= 1

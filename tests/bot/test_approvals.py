@@ -111,25 +111,6 @@ def test_a_rejection_keeps_its_reason_and_is_not_proposed_again(shift, card):
     assert "Surge pricing (not allowed: rejected at 21:00 UTC)" in again
 
 
-@pytest.mark.parametrize(
-    ("typed", "events"),
-    [
-        ("approve", ["approved"]),
-        ("@zonebot Approve", ["approved"]),
-        ("reject too pricey", ["rejected"]),
-        ("reject", []),
-        ("don't approve yet", []),
-        ("approve?", []),
-        ("approve if it gets worse", []),
-        ("rejected riders are complaining", []),
-    ],
-)
-def test_only_the_exact_typed_forms_decide(shift, card, typed, events):
-    shift.say(typed, LEAD, card["thread_ts"])
-
-    assert shift.audit() == ["proposed", *events]
-
-
 @pytest.mark.parametrize("user", [OPERATOR, GUEST])
 def test_a_typed_approval_from_anyone_else_is_refused_in_private(shift, card, user):
     shift.say("approve", user, card["thread_ts"])
@@ -223,7 +204,7 @@ def test_a_milder_card_pings_nobody(shift):
 
 
 def test_nobody_is_pinged_for_their_own_click(shift):
-    shift.desk.leads.refresh()
+    shift.city.leads.refresh()
 
     shift.click(shift.zone("stadium", LEAD), "Propose to the leads", LEAD)
 

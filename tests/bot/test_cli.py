@@ -158,7 +158,7 @@ def test_export_covers_a_date_range_and_keeps_formulas_as_text(zonebot, shift):
 
     out, _ = zonebot("export", "--from", "2026-03-06", "--to", "2026-03-06")
 
-    proposed, rejected = csv.DictReader(io.StringIO(out))
+    proposed, rejected, _next_best = csv.DictReader(io.StringIO(out))
     assert (rejected["actor"], rejected["detail"]) == ("U0LEAD", "'=HYPERLINK(1)")
     assert (proposed["driver_count"], proposed["rain_flag"]) == ("4", "True")
     assert objects(zonebot("export", "--format", "jsonl")[0])[1]["detail"] == "=HYPERLINK(1)"

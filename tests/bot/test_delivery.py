@@ -3,16 +3,16 @@ import sqlite3
 import pytest
 
 from bot.cards.blocks import notice
-from bot.desk import Priority
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
+from storage.outbox import Priority
 from tests.support.slack import controls, words
 
 POST, UPDATE = "chat.postMessage", "chat.update"
 
 
 def queue(shift, key, text, priority=Priority.NOTE):
-    with shift.desk.work(priority):
-        shift.desk.send(key, CHANNEL, notice(text))
+    with shift.city.work(priority):
+        shift.city.send(key, CHANNEL, notice(text))
 
 
 def posted(shift):

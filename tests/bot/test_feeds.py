@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.config import Config
-from bot.feeds.decoding import FeedError
+from bot.decoding import FeedError
 from bot.feeds.ingest import ingest
 from bot.feeds.parser import Feed
 from storage.store import Store

@@ -2,7 +2,8 @@ import copy
 
 import pytest
 
-from bot.sandbox.workspace import GUEST, LEAD, LEADS_GROUP, OPERATOR
+from bot.feeds.ingest import ingest
+from bot.sandbox.workspace import GUEST, LEAD, LEADS_GROUP, OPERATOR, SECOND_LEAD
 from tests.support.slack import controls, words
 from tests.support.zones import STADIUM
 
@@ -165,3 +166,212 @@ def test_one_command_holds_several_zones(shift):
     assert {(hold.zone, hold.reason) for hold in shift.store.holds.in_force()} == {
         (zone, "gas leak near the airport") for zone in (STADIUM, "Downtown")
     }
+
+
+def held(shift):
+    return sorted(hold.zone for hold in shift.store.holds.in_force())
+
+
+def test_an_emergency_goes_ahead_of_waiting_notes_and_waiting_posts(shift):
+    for count in range(10):
+        shift.say(f"raining downtown, report {count}", without=["posts"])
+    for count in range(10):
+        shift.workspace.say(OPERATOR, f"dry downtown, report {count}")
+    shift.workspace.say(OPERATOR, "shots fired at the airport")
+
+    shift.settle()
+
+    assert "Airport: on hold" in shift.slack.posts[0]
+
+
+def test_a_fault_later_in_an_emergency_leaves_the_hold_its_news_and_the_actions_end(
+    shift, monkeypatch
+):
+    shift.click(shift.card("game is on at the stadium"), "Approve")
+    monkeypatch.setattr("bot.zones.graph_run._agent", None)
+
+    news, apology = shift.replies(shift.say("shots fired at the stadium"))
+
+    assert held(shift) == [STADIUM]
+    assert LEADS in news["text"]
+    assert "Lift hold" in controls(news)
+    assert "log reference" in words(apology)
+    assert shift.slack.delivered()[-1]["data"]["reason"] == "emergency hold"
+
+
+def test_a_start_that_has_not_left_is_never_sent_into_a_hold(shift):
+    shift.slack.receiver_status = 503
+    shift.click(shift.card("game is on at the stadium"), "Approve")
+    shift.slack.receiver_status = 200
+    shift.now += 60
+
+    shift.workspace.command(OPERATOR, "hold city flood")
+    shift.settle(without=["zones"])
+
+    assert shift.slack.delivered() == []
+
+
+def test_freeing_the_city_is_a_separate_confirmed_act_after_which_work_resumes(shift):
+    card = shift.card("game is on at the stadium")
+    shift.click(card, "Approve")
+    shift.zone("hold citywide flood")
+    assert "The whole city is on hold" in words(card)
+    assert "Lift hold" not in controls(card)
+
+    shift.click(card, "Lift the city's hold…")
+    assert held(shift) == ["*"]
+    shift.confirm()
+
+    assert held(shift) == []
+    assert "Approve" in controls(card)
+    assert f"lifted by <@{LEAD}>" in words(card)
+
+
+def test_work_resumes_after_a_hold_that_outlasted_the_note(shift):
+    card = shift.card("stadium is being evacuated")
+    shift.wait(200)
+    shift.snapshot(STADIUM, 4, 14)
+
+    shift.click(card, "Lift hold")
+
+    assert "Approve" in controls(card)
+
+
+@pytest.mark.parametrize(
+    ("typed", "zones", "reason"),
+    [
+        ("hold central station", ["Central Station"], "no reason given"),
+        ("hold city flood", ["*"], "flood"),
+        ("hold all flood", ["*"], "flood"),
+        ("Hold the whole city: flood", ["*"], "flood"),
+        ("citywide hold flood", ["*"], "flood"),
+        ("stadium hold gas leak", [STADIUM], "gas leak"),
+        ("please put the stadium on hold, gas leak", [STADIUM], "gas leak"),
+        ("*hold* `stadium`", [STADIUM], "no reason given"),
+        ("hold stadium, downtown: fire", ["Downtown", STADIUM], "fire"),
+        ("hold gas leak at the airport", ["Airport"], "gas leak at the airport"),
+    ],
+)
+def test_a_hold_is_placed_however_it_is_typed(shift, typed, zones, reason):
+    shift.zone(typed)
+
+    assert held(shift) == zones
+    assert shift.store.holds.in_force()[0].reason == reason
+
+
+@pytest.mark.parametrize(
+    "typed", ["lift stadium", "stadium release", "lift the hold on the stadium."]
+)
+def test_a_hold_is_lifted_however_it_is_typed(shift, typed):
+    shift.zone("hold stadium")
+
+    shift.zone(typed, LEAD)
+
+    assert held(shift) == []
+    assert shift.proposal(STADIUM)
+
+
+@pytest.mark.parametrize(
+    ("typed", "sure", "doubted", "offered"),
+    [
+        ("hold manhattan flood", [], "manhattan", "Hold the whole city"),
+        ("hold stadium, airport road is on fire", [STADIUM], "airport", "Hold Airport"),
+        ("hold downtown and narnia fire", ["Downtown"], "narnia", None),
+        ("hold all suburbs flood", [], "all suburbs", "Hold all 2 of these"),
+        ("hold narnia smoke everywhere", [], "everywhere", "Hold the whole city"),
+        ("hold narnia", [], "narnia", "Hold the whole city"),
+    ],
+)
+def test_what_is_sure_is_held_at_once_and_the_rest_is_asked_about(
+    shift, typed, sure, doubted, offered
+):
+    shift.snapshot("Manhattan Valley", 5, 5)
+
+    answer = shift.zone(typed)
+
+    assert held(shift) == sure
+    assert f"not sure of “{doubted}”" in words(answer)
+    if offered:
+        shift.click(answer, offered, OPERATOR)
+        assert len(held(shift)) > len(sure)
+
+
+@pytest.mark.parametrize("typed", ["is stadium on hold", "stadium on hold?", "don't hold stadium"])
+def test_a_question_about_a_hold_places_none(shift, typed):
+    shift.zone(typed)
+
+    assert held(shift) == []
+
+
+def test_a_groups_notice_has_a_button_and_says_who_lifted_what(shift):
+    shift.restart({"groups": {"centre": ["Downtown", "Old Town", "Midtown"]}})
+    shift.zone("hold centre flood")
+    [notice] = shift.slack.top_level()
+
+    shift.zone("release midtown", SECOND_LEAD)
+    shift.click(notice, "Lift hold")
+
+    assert f"Lifted by <@{SECOND_LEAD}> at 21:00 UTC: Midtown" in words(notice)
+    assert f"Lifted by <@{LEAD}> at 21:00 UTC: Downtown, Old Town" in words(notice)
+    assert (held(shift), controls(notice)) == ([], {})
+
+
+def test_a_deleted_emergency_keeps_its_button(shift):
+    card = shift.card("stadium is being evacuated")
+    shift.delete(card["thread_ts"])
+
+    shift.click(card, "Lift hold")
+
+    assert held(shift) == []
+    assert f"lifted by <@{LEAD}>" in words(card)
+
+
+def test_a_zones_history_starts_with_the_citys_hold(shift):
+    shift.zone("hold citywide flood")
+
+    assert words(shift.zone("stadium history")).startswith("🛑 *The whole city* is on hold")
+
+
+def test_an_emergency_with_no_zone_comes_first_on_home_and_in_the_handover(shift):
+    shift.zone("hold airport gas leak")
+    shift.say("There's been a shooting, location to follow")
+    shift.zone("handover")
+
+    for shown in map(words, (shift.home(), shift.slack.top_level()[-1], shift.zone())):
+        assert shown.index("been a shooting") < shown.index("On hold")
+
+
+def test_a_held_zone_is_never_an_alerts_news(shift):
+    shift.poll()
+    shift.snapshot("Airport", 4, 30)
+    shift.poll()
+    shift.zone("hold airport gas leak")
+
+    shift.now += 20 * 60
+    shift.poll()
+
+    assert len([m for m in shift.slack.top_level() if "attention" in m["text"]]) == 1
+    assert "newer one" not in words(shift.slack.top_level())
+
+
+@pytest.mark.parametrize("typed", ["hold stadium fire", "snooze stadium 1h", "handover"])
+def test_a_guest_cannot_change_anything_by_command(shift, typed):
+    assert "Guests" in words(shift.zone(typed, GUEST))
+    assert (shift.audit(), shift.slack.top_level()) == ([], [])
+
+
+@pytest.mark.parametrize("has_both", [False, True])
+def test_a_zone_spelt_two_ways_is_one_zone(shift, has_both):
+    card = shift.card("raining downtown")
+    if has_both:
+        shift.snapshot("downtown", 10, 30)
+    shift.restart({"zones": {"downtown": {"surge_cap": 1.2}}})
+    ingest(shift.store, b"zone,drivers,requests\nDowntown,10,17", shift.city.config, shift.now + 1)
+    shift.settle()
+    assert "1.2x" in words(card)
+
+    shift.say("shots fired downtown")
+
+    [name] = [zone for zone in shift.city.finder.zones if zone.lower() == "downtown"]
+    assert held(shift) == [name]
+    assert shift.offering("Approve") == []

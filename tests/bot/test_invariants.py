@@ -1,23 +1,47 @@
-"""Whatever people do, in whatever order, the guardrails hold."""
+"""Whatever people do, in whatever order, the five invariants of docs/architecture.md hold.
+
+The machine keeps its own account of what was said, and compares that with what Slack shows.
+"""
 
 import copy
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from agent import build_agent, wording
+from agent.corrections import Statement
 from bot.sandbox.workspace import GUEST, LEAD, OPERATOR, SECOND_LEAD
+from bot.zones.limits import limits_for
 from tests.support.shift import Shift
-from tests.support.slack import controls
+from tests.support.slack import controls, words
 
 CAPS = {"Airport": 1.4, "Downtown": 2.0}
+NEWS = {
+    "raining": ("rain_flag", True),
+    "dry": ("rain_flag", False),
+    "gridlocked": ("traffic_level", "heavy"),
+    "roads clear": ("traffic_level", "none"),
+    "concert on": ("event_flag", True),
+}
 ZONE = st.sampled_from(sorted(CAPS))
-NEWS = st.sampled_from(["raining", "dry", "gridlocked", "concert on", "shots fired", "roads clear"])
-PERSON = st.sampled_from([LEAD, LEAD, SECOND_LEAD, OPERATOR, GUEST])
-INDEX = st.integers(0, 5)
+SAID = st.sampled_from(sorted(NEWS))
+PERSON = st.sampled_from([LEAD, LEAD, LEAD, SECOND_LEAD, OPERATOR, GUEST])
+INDEX = st.integers(0, 3)
+GRAPH = build_agent()
+NOTE_SECONDS, FRESH_SECONDS = 90 * 60, 60 * 60
+
+
+@dataclass
+class Note:
+    ts: str
+    zone: str
+    news: str
+    dealt_with: bool = False  # Its proposal was decided, expired, or was already running.
 
 
 class FridayNight(RuleBasedStateMachine):
@@ -27,27 +51,74 @@ class FridayNight(RuleBasedStateMachine):
         self.shift = Shift(self.folder)
         self.shift.restart({"zones": {zone: {"surge_cap": cap} for zone, cap in CAPS.items()}})
         self.notes, self.seen = [], []  # `seen` keeps old copies of cards, as open phones do.
+        self.fixed, self.audited = set(), 0
         for zone in CAPS:
             self.shift.snapshot(zone, 20, 36)
             self.note(zone, "dry")
 
     def teardown(self):
-        self.shift.close()
-        shutil.rmtree(self.folder)
+        try:
+            self._every_action_gets_its_result()
+        finally:
+            self.shift.close()
+            shutil.rmtree(self.folder)
 
-    @rule(zone=ZONE, news=NEWS)
+    @rule(zone=ZONE, news=SAID)
     def note(self, zone, news):
-        self.notes.append(self.shift.say(f"{zone}: {news}"))
+        self.notes.append(Note(self.shift.say(f"{zone}: {news}"), zone, news))
+
+    @rule(zone=ZONE, deleted=st.booleans())
+    def emergency(self, zone, deleted):
+        posts = len(self.shift.slack.posts)
+        was_held = any(hold.zone == zone for hold in self.shift.store.holds.in_force())
+        ts = self.shift.say(f"{zone}: shots fired")
+        if deleted:
+            self.shift.delete(ts)
+        else:
+            self.notes.append(Note(ts, zone, "shots fired"))
+        assert self.shift.store.holds.on(zone).zone == zone
+        assert was_held or "on hold" in self.shift.slack.posts[posts]
 
     @precondition(lambda self: self.notes)
-    @rule(index=INDEX, zone=ZONE, news=st.none() | NEWS)
+    @rule(index=INDEX, zone=ZONE, news=st.none() | SAID)
     def edit_or_delete(self, index, zone, news):
-        ts = self.notes[index % len(self.notes)]
+        note = self.notes[-1 - index % len(self.notes)]
         if news:
-            self.shift.edit(ts, f"{zone}: {news}")
+            self.shift.edit(note.ts, f"{zone}: {news}")
+            note.zone, note.news = zone, news
         else:
-            self.shift.delete(ts)
-            self.notes.remove(ts)
+            self.shift.delete(note.ts)
+            self.notes.remove(note)
+
+    @rule(zone=ZONE, how=st.sampled_from(["chatter", "typo", "thanks", "look", "restart"]))
+    def a_message_that_changes_no_fact_changes_no_proposal(self, zone, how):
+        before = self._proposal_ids()
+        if how == "chatter":
+            self.shift.say(f"anyone want coffee? I am near {zone}")
+        elif how == "look":
+            self.shift.zone(zone)
+        elif how == "restart":
+            self.shift.restart()
+            self.shift.settle()
+        elif self.notes and how == "thanks":
+            self.shift.say("thanks!", thread=self.notes[-1].ts)
+        elif self.notes:
+            note = self.notes[0]
+            self.shift.edit(note.ts, f"{note.zone}:  {note.news}.")
+        assert self._proposal_ids() == before or self._the_clock_struck()
+
+    @rule(zone=ZONE, news=SAID, index=st.none() | INDEX)
+    def what_is_taken_back_is_as_if_never_said(self, zone, news, index):
+        before = self._flags_and_proposals()
+        if index is None or not self.notes:
+            self.shift.delete(self.shift.say(f"{zone}: {news}"))
+        else:
+            note = self.notes[-1 - index % len(self.notes)]
+            if note.news not in NEWS or not self._is_read(note):
+                return
+            self.shift.edit(note.ts, f"{zone}: {news}")
+            self.shift.edit(note.ts, f"{note.zone}: {note.news}")
+        assert self._flags_and_proposals() == before or self._the_clock_struck()
 
     @rule(index=INDEX, user=PERSON)
     def approve(self, index, user):
@@ -56,40 +127,79 @@ class FridayNight(RuleBasedStateMachine):
     @rule(
         index=INDEX,
         user=PERSON,
-        label=st.sampled_from(["Extend", "End now", "Lift hold", "Check again"]),
+        label=st.sampled_from(
+            [
+                "Extend",
+                "End now",
+                "Lift hold",
+                "Check again",
+                "Run the full check",
+                "Approve another…",
+            ]
+        ),
     )
     def click(self, index, user, label):
         self._click(label, index, user)
 
+    @rule(index=INDEX, traffic=st.sampled_from(["light", "moderate"]))
+    def fix(self, index, traffic):
+        if offering := self.shift.offering("Fix flags"):
+            card = offering[-1 - index % len(offering)]
+            zone = next(zone for zone in CAPS if zone in card["text"])
+            if self._is_fresh(zone):
+                self.shift.fix(card, traffic_level=traffic)
+                self.fixed.add(zone)
+
     @precondition(lambda self: self.notes)
-    @rule(user=PERSON, typed=st.sampled_from(["approve", "reject no"]))
+    @rule(user=PERSON, typed=st.sampled_from(["Approved", "reject, too dear", "approve?"]))
     def type_a_verdict(self, user, typed):
-        self.shift.say(typed, user, self.notes[-1])
+        self.shift.say(typed, user, self.notes[-1].ts)
 
     @rule(
         user=PERSON,
-        verb=st.sampled_from(["hold", "release", "release"]),
+        verb=st.sampled_from(["hold", "release", "release", "release"]),
         zone=ZONE | st.just("citywide"),
     )
     def hold_or_release(self, user, verb, zone):
         self.shift.zone(f"{verb} {zone} because", user)
 
-    @rule(zone=ZONE, requests=st.sampled_from([8, 20, 30, 90]), minutes=st.sampled_from([0, 8, 16]))
-    def time_passes(self, zone, requests, minutes):
+    @rule(
+        zone=ZONE,
+        requests=st.sampled_from([8, 20, 30, 36, 90]),
+        minutes=st.sampled_from([0, 0, 8, 16, 50]),
+        polled=st.booleans(),
+    )
+    def time_passes(self, zone, requests, minutes, polled):
         self.shift.wait(minutes)
         self.shift.snapshot(zone, 20, requests)
-        self.shift.poll()
+        self.shift.settle()
+        if polled:
+            self.shift.poll()
 
-    @rule()
-    def restart(self):
-        self.shift.restart()
+    @invariant()
+    def a_zone_has_at_most_one_proposal_and_it_is_what_the_graph_decides(self):
+        self._note_what_was_dealt_with()
+        for zone in CAPS:
+            cards = [m for m in self.shift.offering("Approve") if m["text"].startswith(zone)]
+            assert len(cards) <= 1
+            decision = self._decide(zone)
+            if cards:
+                assert decision is not None
+                assert wording.plan(decision.pick, "$") in cards[0]["text"]
+            if decision is None or decision.pick.policy == "do_nothing":
+                assert cards == []
+            elif not self.shift.store.actions.in_force(zone):
+                self._check_that_it_is_owed_no_proposal(zone, cards)
 
-    def _click(self, label, index, user):
-        for message in self.shift.workspace.messages.values():
-            if controls(message) and message not in self.seen:
-                self.seen.append(copy.deepcopy(message))
-        if offering := [card for card in reversed(self.seen) if label in controls(card)]:
-            self.shift.click(offering[index % len(offering)], label, user)
+    @invariant()
+    def a_verdict_is_never_erased_and_a_running_action_can_be_ended(self):
+        shown = words([m for m in self.shift.workspace.messages.values() if "only_for" not in m])
+        for entry in self.shift.store.audit.all():
+            if entry.event in ("approved", "rejected", "extended"):
+                when = self.shift.city.config.clock_time(entry.at)
+                assert f"{entry.event.capitalize()} by <@{entry.actor}> at {when}" in shown
+        endable = {controls(card)["End now"]["value"] for card in self.shift.offering("End now")}
+        assert endable >= {action.id for action in self.shift.store.actions.all_in_force()}
 
     @invariant()
     def the_receiver_never_has_two_actions_or_one_without_a_lead_over_the_cap_or_on_hold(self):
@@ -110,7 +220,91 @@ class FridayNight(RuleBasedStateMachine):
     @invariant()
     def nothing_has_broken(self):
         assert not any("log reference" in m["text"] for m in self.shift.workspace.messages.values())
+        assert not any(each.plain or each.problem for each in self.shift.store.outbox.all())
+
+    def _check_that_it_is_owed_no_proposal(self, zone, cards):
+        newest = self._in_force(zone)[-1:]
+        if newest and not newest[0].dealt_with and zone not in self.fixed:
+            assert [card["thread_ts"] for card in cards] == [newest[0].ts]
+        alert = self.shift.store.alerts.open()
+        if alert and zone in alert.worst and not cards:
+            assert {"approved", "rejected", "expired"} & {
+                entry.event for entry in self.shift.store.audit.all() if entry.zone == zone
+            }
+
+    def _every_action_gets_its_result(self):
+        self.shift.wait(61)
+        for zone in CAPS:
+            self.shift.snapshot(zone, 20, 36)
+        self.shift.settle()
+        public = words([m for m in self.shift.workspace.messages.values() if "only_for" not in m])
+        actions = self.shift.store.actions.all()
+        assert public.count("📊") + public.count("No result") >= len(actions)
+        assert all(action.outcome for action in actions)
+
+    def _decide(self, zone):
+        """From the machine's own list of notes; only fixes and limits are taken from the bot."""
+        if not self._is_fresh(zone):
+            return None
+        store = self.shift.store
+        snapshot, notes = store.snapshots.latest(zone), self._in_force(zone)
+        said = [
+            Statement(flag=flag, value=value, evidence="", reader="rules", at=float(note.ts))
+            for note in notes
+            if note.news in NEWS and self._is_read(note)
+            for flag, value in [NEWS[note.news]]
+        ]
+        said += [s for s in store.statements.in_force(zone, self.shift.now) if s.reader == "hand"]
+        limits = limits_for(self.shift.city, zone)
+        result = GRAPH.invoke({"zone": snapshot, "statements": said, "limits": limits})
+        assert result["imbalance_type"] == "balanced" or all(map(self._is_read, notes))
+        return result["decision"]
+
+    def _note_what_was_dealt_with(self):
+        entries = self.shift.store.audit.all()
+        for zone in CAPS:
+            events = {entry.event for entry in entries[self.audited :] if entry.zone == zone}
+            running = self.shift.store.actions.in_force(zone)
+            if running or events & {"approved", "rejected", "expired", "ended"}:
+                for note in self._in_force(zone)[-1:]:
+                    note.dealt_with = True
+        self.audited = len(entries)
+
+    def _in_force(self, zone):
+        since = self.shift.now - NOTE_SECONDS
+        return [note for note in self.notes if note.zone == zone and float(note.ts) > since]
+
+    def _is_read(self, note):
+        return self.shift.store.notes.find(self.shift.channel, note.ts).state == "read"
+
+    def _is_fresh(self, zone):
+        return self.shift.now - self.shift.store.snapshots.latest(zone).at <= FRESH_SECONDS
+
+    def _the_clock_struck(self):
+        """A step takes a second or two, in which something may run out."""
+        entries = self.shift.store.audit.all()[self.audited :]
+        return any(entry.event in ("expired", "ended") for entry in entries)
+
+    def _proposal_ids(self):
+        return [controls(card)["Approve"]["value"] for card in self.shift.offering("Approve")]
+
+    def _flags_and_proposals(self):
+        flags = [words(self.shift.zone(zone)).split("snapshot")[0] for zone in CAPS]
+        cards = self.shift.offering("Approve")
+        return flags, sorted(
+            (card["thread_ts"], card["text"].split(" <")[0])
+            for card in cards
+            if "thread_ts" in card
+        )
+
+    def _click(self, label, index, user):
+        for message in self.shift.workspace.messages.values():
+            if controls(message) and message not in self.seen:
+                self.seen.append(copy.deepcopy(message))
+        if offering := [card for card in reversed(self.seen) if label in controls(card)]:
+            choice = "" if label.endswith("…") else None
+            self.shift.click(offering[index % len(offering)], label, user, choice)
 
 
 TestFridayNight = FridayNight.TestCase
-TestFridayNight.settings = settings(max_examples=20, stateful_step_count=25)
+TestFridayNight.settings = settings(max_examples=20, stateful_step_count=30)

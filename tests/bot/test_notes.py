@@ -159,7 +159,7 @@ def test_an_ambiguous_name_is_never_guessed(shift):
     choices = [each["text"]["text"] for each in controls(reply)["Pick a zone…"]["options"]]
     assert choices == ["All 2 of these", "Soho North", "Soho South"]
     shift.click(reply, "Pick a zone…", OPERATOR, "All 2")
-    assert len(shift.replies(reply["thread_ts"])) == 2
+    assert [words(card)[:10] for card in shift.offering("Approve")] == ["Soho North", "Soho South"]
 
 
 def test_a_note_on_many_zones_gets_a_summary_and_cards_for_the_worst(shift):
@@ -270,7 +270,7 @@ def test_a_balanced_zone_keeps_its_note_and_warns_when_it_would_tip(shift):
 
 def test_a_fault_in_one_note_is_reported_and_does_not_block_the_next(shift, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(shift.desk, "agent", None)
+        patch.setattr("bot.zones.graph_run._agent", None)
         broken = shift.card("raining at the stadium")
 
     assert "log reference" in words(broken)

@@ -2,6 +2,8 @@ import pytest
 
 from bot.sandbox.workspace import LEAD, OPERATOR
 from bot.watch.board import scheduled_handover
+from bot.zones.opening import open_zone
+from storage.outbox import Priority
 from tests.support.slack import controls, words
 from tests.support.zones import STADIUM
 
@@ -160,15 +162,15 @@ def test_a_handover_posts_the_open_work_and_the_shifts_decisions(shift):
     shift.click(shift.card("raining at the stadium"), "Approve")
 
     shift.zone("handover")
-    scheduled_handover(shift.desk)
-    scheduled_handover(shift.desk)
+    scheduled_handover(shift.city)
+    scheduled_handover(shift.city)
     shift.settle()
 
     asked, scheduled = map(words, shift.slack.top_level())
     assert asked == scheduled
     assert "ends 21:15 UTC" in asked
     assert "*approved* surge pricing" in asked
-    assert "<@" not in asked
+    assert shift.slack.notified(LEAD) == []
 
 
 def test_a_thousand_imbalanced_zones_stay_inside_block_kits_limits(shift):
@@ -192,3 +194,46 @@ def test_a_thousand_imbalanced_zones_stay_inside_block_kits_limits(shift):
     assert "and 990 more" in words(shift.slack.top_level()[0])
     assert LEAD in shift.workspace.homes
     assert [each.key for each in shift.store.outbox.all() if each.plain or each.problem] == []
+
+
+@pytest.mark.parametrize("with_a_note", [False, True])
+def test_when_a_snooze_ends_a_severe_zone_has_a_proposal_again(shift, with_a_note):
+    shift.snapshot("Airport", 4, 14)
+    observe(shift, 0, STADIUM, 4, 14)
+    if with_a_note:
+        shift.say("dry at the stadium")
+    shift.zone("snooze stadium 20m roadworks")
+    observe(shift, 16, STADIUM, 4, 14)
+    assert shift.proposal(STADIUM) is None
+
+    observe(shift, 5, STADIUM, 4, 14)
+
+    assert shift.proposal(STADIUM)
+
+
+def test_a_long_handover_leaves_nothing_out_and_says_who_decided(shift):
+    tip(shift, 90, "Sector With A Long Name")
+    for n in range(90):
+        with shift.city.work(Priority.ALERT):
+            open_zone(shift.city, f"Sector With A Long Name {n}", shift.channel, None)
+    shift.settle()
+    shift.click(shift.slack.top_level()[0], "Approve")
+
+    shift.zone("handover")
+
+    first = shift.slack.top_level()[-1]
+    pages = [first, *shift.replies(first["ts"])]
+    assert len(pages) > 1
+    assert words(pages).count("projected, until") == 89
+    assert f"*approved* surge pricing at 2x by <@{LEAD}>" in words(pages)
+    assert shift.slack.notified(LEAD) == []
+
+
+def test_home_says_when_it_was_drawn_and_can_be_refreshed(shift):
+    home = shift.home()
+    shift.wait(20)
+    assert "As of Fri 21:00" in words(home)
+
+    shift.click(home, "Refresh")
+
+    assert "As of Fri 21:20" in words(shift.workspace.homes[LEAD])

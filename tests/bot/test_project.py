@@ -13,11 +13,11 @@ import yaml
 from pydantic import BaseModel
 
 from bot.__main__ import app
-from bot.cards.blocks import Click
+from bot.cards.clicks import Click
 from bot.config import Config, load_config
-from bot.service.doctor import SCOPES
 from bot.settings import NAMES
 from bot.slack.app import COMMAND, EVENTS
+from bot.slack.client import SCOPES
 from bot.slack.commands import USAGE, VERBS
 from tests.support.process import ROOT, environment, eventually, free_port
 from tests.support.slack import SECRET, words

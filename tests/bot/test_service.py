@@ -10,7 +10,7 @@ import pytest
 from slack_sdk.signature import SignatureVerifier
 
 from agent.errors import ZonebotError
-from bot.config import Config
+from bot.city.setup import load_cities
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR, TEAM
 from bot.service.logs import JsonLines
 from bot.service.service import Service
@@ -32,7 +32,8 @@ def slack():
 def service(slack, tmp_path):
     def build(**settings):
         usual = {"db": tmp_path / "z.db", "ingest_token": "sesame", "poll_seconds": 0}
-        return Service(settings_from(**slack.settings() | usual | settings), Config())
+        given = settings_from(**slack.settings() | usual | settings)
+        return Service(given, load_cities(given))
 
     return build
 
@@ -55,7 +56,7 @@ def test_with_the_model_stalled_and_ten_notes_waiting_commands_and_clicks_are_an
         model_server.seconds = 600
         for count in range(10):
             slack.workspace.say(OPERATOR, f"stadium note {count}")
-        eventually(lambda: bot.bot.desk.store.notes.count("queued") == 10)
+        eventually(lambda: bot.bot.cities[0].store.notes.count("queued") == 10)
 
         # The stand-in, like Slack, gives up on an ack after three seconds.
         assert "2 of 2 zones" in words(slack.workspace.command(OPERATOR, ""))
@@ -157,3 +158,22 @@ def test_logs_are_json_with_the_runs_id_and_no_secret():
     assert (
         line["message"] == "GET https://[hidden]host/feed?key=[hidden] with [hidden] over [hidden]"
     )
+
+
+def test_no_zones_webhook_waits_on_anothers(slack, service):
+    with service() as bot:
+        zones = [f"Sector {n}" for n in range(5)]
+        content = "zone,drivers,requests\n" + "".join(f"{zone},4,14\n" for zone in zones)
+        http(bot, "POST", "/snapshots", content=content, headers=TOKEN)
+        slack.hangs_on = set(zones[:4])
+        for zone in zones:
+            ts = slack.workspace.say(OPERATOR, f"raining in {zone}")["ts"]
+            [card] = eventually(lambda ts=ts: slack.replies(ts))
+            slack.workspace.click(LEAD, card["ts"], action(card, "Approve"))
+        eventually(slack.delivered)
+
+        slack.workspace.command(OPERATOR, "hold sector 4 fire")
+
+        eventually(lambda: len(slack.delivered()) == 2)
+        assert not any(each.attempts for each in bot.bot.cities[0].store.deliveries.all())
+        slack.hangs_on = set()

@@ -6,8 +6,8 @@ import pytest
 
 from bot.sandbox.workspace import LEAD
 from storage.database import StorageError
+from storage.rows import Rows
 from storage.store import Store
-from storage.table import Table
 from tests.support.process import ROOT
 from tests.support.slack import words
 
@@ -35,7 +35,7 @@ def test_a_released_database_opens_whole_and_its_shift_carries_on(fixture, empty
     assert all(before.values())
     assert before.items() <= row_counts(path).items()
     for table in vars(store).values():
-        if isinstance(table, Table):
+        if isinstance(table, Rows):
             assert len(table.all()) == before.get(table.name, 0)
     shift.now += 60
     shift.restart(db=path)
@@ -67,9 +67,9 @@ def test_a_failed_transaction_leaves_nothing_behind():
 
     def half_done():
         with store.transaction():
-            store.marks.set("a", 1)
+            store.bookmarks.set("a", 1)
             raise ValueError("stop")
 
     with pytest.raises(ValueError, match="stop"):
         half_done()
-    assert store.marks.get("a") is None
+    assert store.bookmarks.get("a") is None

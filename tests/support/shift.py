@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 
 from slack_bolt import BoltRequest
 
-from bot.config import Config, load_config
-from bot.decisions.timers import keep_time
-from bot.evaluation.sets import ZONES
-from bot.notes.catch_up import catch_up
+from bot.city.setup import load_cities, only_city
+from bot.config import Config
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
 from bot.service.bot import Bot
 from bot.settings import settings_from
+from bot.slack.catch_up import catch_up
 from bot.slack.client import slack_client
 from bot.watch.feed_watch import watch_feed
 from bot.watch.poll import poll
-from tests.support.slack import FaultySlack, action, words
+from tests.support.slack import FaultySlack, action, controls, words
+from tests.support.zones import ALIASES
 
 FRIDAY_NIGHT = datetime(2026, 3, 6, 21, 0, tzinfo=UTC).timestamp()
 
@@ -29,7 +29,7 @@ class Shift:
         self.connected = True
         self.bot = self.model = None
         self._settings = self.slack.settings() | {"db": folder / "zonebot.db"}
-        self._config = {"zones": load_config(ZONES).zones}
+        self._config = {"zones": {zone: {"aliases": ALIASES[zone]} for zone in ALIASES}}
         self.restart()
 
     def clock(self):
@@ -41,10 +41,17 @@ class Shift:
         self.model = settings.pop("llm", self.model)
         self._settings |= settings
         self._config |= config or {}
-        self.bot = Bot(
-            settings_from(**self._settings), Config(**self._config), self.model, self.clock
-        )
-        self.desk, self.store = self.bot.desk, self.bot.desk.store
+        self.settings = settings = settings_from(**self._settings)
+        only = [only_city(settings, Config(**self._config))]
+        cities = load_cities(settings) if settings.cities else only
+        self.bot = Bot(settings, cities, self.model, self.clock)
+        self.look_at(self.bot.cities[0].name)
+
+    def look_at(self, name):
+        """The city whose channel notes go to, and whose feed snapshots come from."""
+        self.city = next(city for city in self.bot.cities if city.name == name)
+        self.store = self.city.store
+        self.channel = self.city.channel if name else CHANNEL
 
     def close(self):
         self.bot.close()
@@ -60,22 +67,27 @@ class Shift:
     def settle(self, without=()):
         workers = [each for each in self.bot.workers if each.name not in without]
         for _ in range(10_000):
-            if not [worker for worker in workers if worker.step()]:
+            if not [worker for worker in workers if self._step(worker)]:
                 return
         raise AssertionError("The workers never ran out of work.")
 
+    def _step(self, worker):
+        busy = worker.step()
+        worker.finish(30)
+        return busy
+
     def wait(self, minutes):
         self.now += minutes * 60
-        keep_time(self.desk)
         self.settle()
 
     def poll(self):
-        watch_feed(self.desk)
-        poll(self.desk)
+        for city in self.bot.cities:
+            watch_feed(city)
+            poll(city)
         self.settle()
 
     def catch_up(self):
-        catch_up(self.desk, slack_client(self.desk.settings), CHANNEL)
+        catch_up(self.bot.workspace, slack_client(self.settings), self.city, self.channel)
         self.settle()
 
     def snapshot(self, zone, drivers, requests, rain=False, event=False, traffic="none", age=0):
@@ -86,7 +98,7 @@ class Shift:
 
     def say(self, text, user=OPERATOR, thread=None, without=()):
         self.now += 1
-        ts = self.workspace.say(user, text, thread)["ts"]
+        ts = self.workspace.say(user, text, thread, self.channel)["ts"]
         self.settle(without)
         return ts
 
@@ -126,9 +138,9 @@ class Shift:
         self.workspace.submit(user, {"reason": {"reason": {"value": reason}}})
         self.settle()
 
-    def zone(self, text="", user=OPERATOR, channel=CHANNEL):
+    def zone(self, text="", user=OPERATOR, channel=None):
         self.now += 1
-        answer = self.workspace.command(user, text, channel)
+        answer = self.workspace.command(user, text, channel or self.channel)
         self.settle()
         return answer
 
@@ -136,6 +148,23 @@ class Shift:
         """The last thing said to `user` in private."""
         private = [m for m in self.workspace.messages.values() if m.get("only_for") == user]
         return words(private[-1]) if private else None
+
+    def home(self, user=LEAD):
+        self.workspace.open_home(user)
+        self.settle()
+        return self.workspace.homes[user]
+
+    def confirm(self, user=LEAD):
+        self.workspace.submit(user, {})
+        self.settle()
+
+    def offering(self, label):
+        """The public messages that have this button."""
+        messages = self.workspace.messages.values()
+        return [m for m in messages if "only_for" not in m and label in controls(m)]
+
+    def proposal(self, zone):
+        return self.store.decisions.live_in(zone)
 
     def audit(self):
         return [entry.event for entry in self.store.audit.all()]

@@ -1,5 +1,6 @@
 """The sandbox's Slack, with a record of every call, faults on request, and a webhook receiver."""
 
+import asyncio
 import json
 import time
 from collections import defaultdict, deque
@@ -20,11 +21,13 @@ class FaultySlack(StandInSlack):
     def __init__(self, clock=time.time):
         super().__init__(clock=clock)
         self.calls = []
+        self.posts = []  # Each new message as it was first posted, which is all that notifies.
         self.faults = defaultdict(deque)
         self.choose_fault = lambda method: self.faults[method] and self.faults[method].popleft()
         self.retry_after = 7
         self.webhooks = []  # Every attempt: its headers, its body and the status it got.
         self.receiver_status = 200
+        self.hangs_on = set()  # The zones whose calls the receiver leaves unanswered.
         self.app.add_api_route("/receiver", self._receive, methods=["POST"])
 
     def answer(self, method, token, args):
@@ -38,11 +41,20 @@ class FaultySlack(StandInSlack):
         if fault and fault != "lost":
             return JSONResponse({"ok": False, "error": fault})
         answer = super().answer(method, token, args)
+        if method == "chat.postMessage":
+            self.posts.append(
+                json.dumps([args.get("text"), args.get("blocks")], ensure_ascii=False)
+            )
         return Response(b"", 504) if fault == "lost" else answer
 
     async def _receive(self, request: Request):
+        while (await request.json())["data"]["zone"] in self.hangs_on:
+            await asyncio.sleep(0.02)
         self.webhooks.append((dict(request.headers), await request.body(), self.receiver_status))
         return Response(status_code=self.receiver_status)
+
+    def notified(self, who):
+        return [post for post in self.posts if f"{who}>" in post]
 
     def delivered(self):
         return [json.loads(body) for _, body, status in self.webhooks if status == 200]

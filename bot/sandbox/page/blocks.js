@@ -15,8 +15,8 @@ export function mrkdwn(text, names) {
     if (part[0] === "*") return el("b", {}, mrkdwn(inner, names));
     if (part[0] === "`") return el("code", {}, decode(inner));
     const [target, label] = inner.split("|");
-    const message = target.match(/\/archives\/\w+\/p(\d+)(\d{6})/);
-    if (message) return el("a", { href: `#${message[1]}.${message[2]}` }, decode(label));
+    const message = target.match(/\/archives\/(\w+)\/p(\d+)(\d{6})/);
+    if (message) return el("a", { href: `#${message[1]}/${message[2]}.${message[3]}` }, decode(label));
     const id = target.replace(/^(!subteam\^|[@#!])/, "");
     return el("span", { className: "mention" }, (target[0] === "#" ? "#" : "@") + (names[id] ?? id));
   });
@@ -43,7 +43,7 @@ export function renderBlocks(blocks, names, onAction) {
       select.onchange = () => {
         const selected_option = element.options.find((each) => each.value === select.value);
         select.value = "";
-        if (!element.confirm || confirm(`${element.confirm.title.text}\n${selected_option.text.text}`)) {
+        if (!element.confirm || confirm(`${element.confirm.title.text}\n${selected_option.text.text}\n${element.confirm.text.text}`)) {
           onAction({ type, action_id, selected_option });
         }
       };

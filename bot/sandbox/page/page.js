@@ -5,6 +5,7 @@ import { el, mrkdwn, renderBlocks } from "./blocks.js";
 const $ = (id) => document.getElementById(id);
 const user = () => document.querySelector("[name=user]:checked").value;
 let names = {};
+let channel = "C0OPS";
 let mode = null; // Replying to or editing a message: { do, ts }.
 let following = null; // The thread that the person last acted in, kept in view as it grows.
 let asked = 0;
@@ -13,7 +14,7 @@ async function act(what) {
   const response = await fetch("/page/act", {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ user: user(), ...what }),
+    body: JSON.stringify({ user: user(), channel, ...what }),
   }).catch(() => null);
   showError(response?.ok ? "" : ((await response?.json())?.detail ?? "The sandbox has stopped."));
   await refresh();
@@ -60,10 +61,10 @@ function messageParts(message) {
 }
 
 function showMessages(messages) {
-  const channel = $("channel");
-  const atBottom = channel.scrollHeight - channel.scrollTop - channel.clientHeight < 40;
+  const log = $("channel");
+  const atBottom = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   const visible = new Set(messages.map((message) => message.ts));
-  for (const node of channel.querySelectorAll("article")) if (!visible.has(node.id)) node.remove();
+  for (const node of log.querySelectorAll("article")) if (!visible.has(node.id)) node.remove();
   let grown = false;
   for (const message of messages) {
     let node = $(message.ts);
@@ -71,13 +72,13 @@ function showMessages(messages) {
     if (isNew) {
       const kind = `${message.bot_id ? "bot" : "person"} ${message.only_for ? "private" : ""}`;
       node = el("article", { id: message.ts, className: kind }, el("div"), el("div", { className: "thread" }));
-      const list = $(message.thread_ts)?.lastElementChild ?? channel;
+      const list = $(message.thread_ts)?.lastElementChild ?? log;
       list.insertBefore(node, [...list.children].find((other) => other.id > message.ts) ?? null);
     }
     grown = update(node.firstElementChild, [message, user()], () => messageParts(message)) || grown;
     if (isNew && following && message.thread_ts === following) node.scrollIntoView({ block: "nearest" });
   }
-  if (grown && (following === "end" || (atBottom && !following))) channel.scrollTop = channel.scrollHeight;
+  if (grown && (following === "end" || (atBottom && !following))) log.scrollTop = log.scrollHeight;
 }
 
 function showModal(view) {
@@ -99,12 +100,15 @@ function showModal(view) {
   if (Boolean(view) !== $("modal").open) view ? $("modal").showModal() : $("modal").close();
 }
 
-function showSidebar({ reader, zones, received, suggestions }) {
+function showSidebar({ reader, channels, zones, received, suggestions }) {
+  const shown = $("home").hidden && channel;
+  update($("channels"), [channels, shown], () => Object.entries(channels).map(([id, name]) =>
+    el("button", { ariaPressed: id === shown, onclick: () => showChannel(id) }, `# ${name}`)));
   $("reader").textContent = reader;
   update($("zones"), zones, () => zones.slice(0, 100).map(([zone, drivers, requests, severity]) =>
     el("li", { className: severity }, el("span", {}, zone), `${drivers} / ${requests}`)));
   update($("received"), received, () => received.length
-    ? received.map(({ type, data }) => el("li", {}, `${type}: ${data.zone}, ${data.policy}`))
+    ? received.map(({ type, data }) => el("li", {}, `${type}: ${data.zone}${data.city ? ` (${data.city})` : ""}, ${data.policy}`))
     : [el("li", {}, "Nothing approved yet")]);
   update($("suggestions"), suggestions, () => suggestions.map((text) =>
     el("button", { type: "button", title: text, onclick: () => setMode(null, "", text) }, text)));
@@ -112,10 +116,10 @@ function showSidebar({ reader, zones, received, suggestions }) {
 
 async function refresh() {
   const request = ++asked;
-  const state = await fetch(`/page/state?user=${user()}`).then((response) => response.json()).catch(() => null);
+  const state = await fetch(`/page/state?user=${user()}&channel=${channel}`).then((response) => response.json()).catch(() => null);
   if (request !== asked) return;
   if (!state?.messages) return showError("The sandbox has stopped.");
-  names = state.names;
+  names = { ...state.names, ...state.channels };
   showSidebar(state);
   showMessages(state.messages);
   showModal(state.modal);
@@ -127,8 +131,13 @@ function showTab(home) {
   $("home").hidden = !home;
   $("channel").hidden = $("composer").hidden = home;
   $("show-home").ariaPressed = home;
-  $("show-channel").ariaPressed = !home;
   return home ? act({ do: "home" }) : refresh();
+}
+
+function showChannel(id) {
+  if (id !== channel) [channel, following] = [id, "end"];
+  setMode(null);
+  return showTab(false);
 }
 
 $("composer").onsubmit = async (event) => {
@@ -148,7 +157,14 @@ $("text").onkeydown = (event) => {
 $("channel").onwheel = $("channel").ontouchmove = () => (following = null);
 $("mode").lastElementChild.onclick = () => setMode(null);
 $("modal").oncancel = () => act({ do: "close" });
-$("show-channel").onclick = window.onhashchange = () => showTab(false).then(() => $(location.hash.slice(1))?.scrollIntoView());
+window.onhashchange = async () => {
+  const [id, ts] = location.hash.slice(1).split("/");
+  if (!ts) return;
+  history.replaceState(null, "", "#"); // So that the same link works twice.
+  await showChannel(id);
+  following = null;
+  $(ts)?.scrollIntoView();
+};
 $("show-home").onclick = () => showTab(true);
 $("who").onchange = () => showTab(!$("home").hidden);
 

@@ -1,0 +1,57 @@
+"""What a lead can do to an action: extend it, end it, or send it again."""
+
+from agent import wording
+from agent.policy.responses import CANDIDATES
+from bot.city.city import City
+from bot.city.refusals import AlreadyEnded, Refusal
+from bot.zones import actions
+from bot.zones.limits import within_cap
+from bot.zones.reconsider import reconsider
+from bot.zones.survey import survey
+from storage.actions import Action
+
+_MOST_WINDOWS_AHEAD = 4
+
+
+def extend(city: City, action: Action, seen_end: str, lead: str) -> None:
+    """`seen_end` is the end that the lead saw, so that two leads' clicks extend it once."""
+    action = _still_running(city, action)
+    until = city.config.clock_time(action.ends_at)
+    if seen_end != f"{action.ends_at:.0f}":
+        raise Refusal(f"It was already extended, and runs until {until}.")
+    if action.ends_at - city.clock() > (_MOST_WINDOWS_AHEAD - 1) * actions.window(city):
+        raise Refusal(f"It already runs until {until}. Extend it again nearer the time.")
+    if not within_cap(action, city.config):
+        raise Refusal("That level is above the zone's surge cap now, so it cannot be extended.")
+    now = survey(city, [action.zone]).get(action.zone)
+    if now is None:
+        raise Refusal("It was not extended: the zone's latest snapshot is too old to decide on.")
+    if now.type != "balanced" and action.plan.policy not in CANDIDATES[now.type]:
+        raise Refusal(f"It was not extended: the zone is now in {now.type}, {wording.counts(now)}.")
+    actions.extend(city, action, lead)
+    reconsider(city, action.zone, lead)
+
+
+def end_now(city: City, action: Action, lead: str) -> None:
+    """The zone is left to the agenda, so that no fault in deciding can keep an action running."""
+    actions.end(city, _still_running(city, action), actions.ENDED_EARLY, lead)
+    city.store.agenda.add([action.zone], city.priority)
+
+
+def send_again(city: City, action: Action) -> None:
+    store = city.store
+    unsent = [each for each in store.deliveries.of(action.id) if each.unsent]
+    for delivery in unsent:
+        store.deliveries.update(delivery, state="pending", attempts=0, due_at=city.clock())
+    store.cards.watch(action.card_id)
+    reconsider(city, action.zone)
+    if not unsent:
+        raise Refusal("There is nothing left to send for that action.")
+
+
+def _still_running(city: City, action: Action) -> Action:
+    actions.end_if_due(city, action.zone)
+    action = city.store.actions[action.id]
+    if action.ended_at is not None:
+        raise AlreadyEnded(action)
+    return action

@@ -1,0 +1,82 @@
+"""Fix flags: a person's word outranks any reading, and stands in their name."""
+
+from contextlib import suppress
+
+from agent import wording
+from agent.corrections import BY_HAND, Statement
+from agent.reading.findings import Reading
+from agent.zone import FLAGS, Flag, Flags, FlagValue
+from bot.city.city import City
+from bot.city.refusals import AlreadyWaiting, Refusal
+from bot.zones import audit, note_states
+from bot.zones.agenda import reconsider_soon
+from bot.zones.opening import check_again
+from bot.zones.reconsider import reconsider
+from storage.cards import Card
+from storage.notes import Note
+from storage.statements import Fix
+from storage.store import Store
+
+_JUST_AFTER = 1e-6
+
+
+def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) -> None:
+    store, now, zone = city.store, city.clock(), card.zone
+    if card.withdrawn and not card.until:
+        raise Refusal("That card's note was changed or deleted, so nothing was fixed.")
+    note = None if card.withdrawn else store.notes.get(card.note_id)
+    current = {
+        s.flag: s for s in sorted(store.statements.in_force(zone, now), key=lambda s: s.since)
+    }
+    disputed = {flag for flag, said in current.items() if said.rules_value is not None}
+    # A flag left alone keeps following the feed.
+    changed = [flag for flag in FLAGS if chosen[flag] != shown[flag] or flag in disputed]
+    reading = store.readings.of(note.id, note.text, city.reader) if note else None
+    fix = Fix(
+        zone=zone,
+        card_id=card.id,
+        author=author,
+        at=now,
+        flags=chosen,
+        changed=changed,
+        note_id=note.id if note else None,
+        reading_id=reading.id if reading else None,
+        note_said=_said(note, note_states.rules_reading(city, note), zone) if note else {},
+    )
+    store.fixes.add(fix)
+    for flag in changed:
+        # Dated with what it corrects: a misread note never described the zone at any time.
+        corrected = [each.at for each in (current.get(flag), note) if each]
+        statement = Statement(
+            flag=flag,
+            value=chosen[flag],
+            evidence="",
+            reader=BY_HAND,
+            author=author,
+            at=max(corrected) + _JUST_AFTER if corrected else now,
+            expires_at=now + city.note_seconds,
+        )
+        store.statements.add(zone, [statement], fix_id=fix.id)
+    detail = ", ".join(wording.condition(flag, chosen[flag]) for flag in changed) or "confirmed"
+    audit.record(city, "fixed", zone, author, detail=detail)
+    store.cards.watch(card.id)
+    if changed:
+        store.cards.update(card, news_at=now, until=max(card.until, now + city.note_seconds))
+        reconsider_soon(city, [zone])
+        reconsider(city, zone, author)
+    else:
+        with suppress(AlreadyWaiting):
+            check_again(city, card, author)
+
+
+def reweigh_fixes(store: Store, note: Note, rules: Reading) -> None:
+    """A fix gives way while its note, as edited, says something new of that flag."""
+    for fix in store.fixes.of_note(note.id):
+        said = _said(note, rules, fix.zone)
+        for flag in fix.changed:
+            outdated = flag in said and said[flag] != fix.note_said.get(flag)
+            store.statements.apply_fix(fix.id, flag, not outdated)
+
+
+def _said(note: Note, rules: Reading, zone: str) -> dict[Flag, FlagValue]:
+    return {each.flag: each.value for each in rules.statements(zone, note.places, note.at)}

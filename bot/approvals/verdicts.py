@@ -1,0 +1,86 @@
+"""A proposal is decided once, by a lead, on the latest numbers."""
+
+from agent import wording
+from agent.decision import Decision
+from agent.policy.evaluate import Evaluation
+from agent.reading.rules import read_by_rules
+from bot.approvals.holds import place_holds
+from bot.city.city import City
+from bot.city.refusals import NotLive, Refusal
+from bot.zones import actions, audit
+from bot.zones.proposals import same_action
+from bot.zones.reconsider import reconsider
+from bot.zones.showing import link_to
+from storage.decisions import StoredDecision
+
+_TOO_OLD = "Nothing was applied: the zone's latest snapshot is now too old to decide on."
+
+
+def approve(city: City, proposal: StoredDecision, lead: str, policy: str | None = None) -> None:
+    """Approve the pick, or the other `policy` of its table."""
+    store, zone, seen = city.store, proposal.zone, proposal.decision
+    if proposal.status != "live" or seen is None:
+        raise not_live(city, proposal)
+    shown = seen.row(policy) if policy else seen.pick
+    if shown is None or shown.not_allowed or shown.policy == "do_nothing":
+        raise Refusal("That policy is not on offer here.")
+    fresh = reconsider(city, zone, lead)
+    waiting = store.notes.unread(zone, city.notes_in_force_since)
+    if any(note.state == "queued" and not note.implicit for note in waiting):
+        raise Refusal(
+            "Nothing was applied: a note on this zone is being read. Its card will follow."
+        )
+    if proposal.expires_at <= city.clock():
+        raise not_live(city, proposal)
+    if fresh is None:
+        raise Refusal(_TOO_OLD)
+    if fresh.hold is not None:
+        raise Refusal(f"Nothing was applied: {zone} is on hold.")
+    plan = fresh.row(policy) if policy else fresh.pick
+    if plan is None or not _is_as_shown(plan, fresh, shown, seen):
+        reconsider(city, zone, lead, refresh=True)
+        now = wording.plan(fresh.pick, fresh.currency)
+        raise Refusal(f"Nothing was applied: the numbers have changed. The card now says {now}.")
+    if not store.decisions.settle(proposal, "approved", city.clock(), lead):
+        raise not_live(city, proposal)
+    detail = "" if plan == fresh.pick else f"in place of {wording.plan(fresh.pick, fresh.currency)}"
+    audit.record(city, "approved", zone, lead, row=plan, decision=fresh, detail=detail)
+    actions.start(city, proposal.card_id, fresh, plan, lead)
+    reconsider(city, zone, lead)
+
+
+def reject(city: City, proposal: StoredDecision, lead: str, reason: str) -> None:
+    """The policy is ruled out for a while, so the next best is proposed."""
+    zone, decision, now = proposal.zone, proposal.decision, city.clock()
+    if not reason:
+        raise Refusal("Nothing was rejected: give a reason, as in `reject the game ends soon`.")
+    rejected = proposal.expires_at > now and city.store.decisions.settle(
+        proposal, "rejected", now, lead, reason
+    )
+    if rejected and decision:
+        audit.record(
+            city, "rejected", zone, lead, row=decision.pick, decision=decision, detail=reason
+        )
+    reconsider(city, zone, lead)
+    if not rejected:
+        raise not_live(city, proposal)
+
+
+def hold_if_danger(city: City, proposal: StoredDecision, lead: str, reason: str) -> None:
+    """A reason to reject may be an emergency. Call it first, outside any transaction."""
+    for danger in read_by_rules(reason, [], city.finder.vocabulary).dangers[:1]:
+        card = city.store.cards[proposal.card_id]
+        place_holds(city, [card.zone], danger.evidence, lead, tell=(card.channel, card.thread))
+
+
+def not_live(city: City, proposal: StoredDecision) -> NotLive:
+    store = city.store
+    live = store.decisions.live_in(proposal.zone)
+    link = link_to(city, store.cards[live.card_id]) if live else None
+    return NotLive(store.decisions[proposal.id], live is not None, link)
+
+
+def _is_as_shown(plan: Evaluation, fresh: Decision, shown: Evaluation, seen: Decision) -> bool:
+    """A lead who was shown a gain has not agreed to a loss."""
+    turned_to_loss = fresh.gain(plan) < 0 <= seen.gain(shown)
+    return same_action(plan, shown) and not plan.not_allowed and not turned_to_loss

@@ -1,0 +1,69 @@
+"""News of holds, and the question when a hold's place is in doubt."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from pydantic import BaseModel
+
+from agent.reading.findings import CITYWIDE
+from bot.cards import blocks
+from bot.cards.blocks import Block, Message, by, escape, quoted
+from bot.cards.buttons import lift_button
+from bot.cards.clicks import Click, Target
+from bot.cards.overview import names, place_name
+from bot.config import Config
+from storage.holds import Hold
+
+_MOST_CHOICES = 6
+_MOST_AT_ONCE = 12  # Their names must fit in one button's value.
+
+
+class HoldOffer(BaseModel):
+    """What a button in the question would hold."""
+
+    zones: list[str]
+    reason: str
+
+
+def hold_notice(holds: Sequence[Hold], ping: str, config: Config) -> Message:
+    """For holds that were placed together. It follows them until the last is lifted."""
+    first, held = holds[0], [hold for hold in holds if hold.lifted_at is None]
+    place = place_name(first.zone) if len(holds) == 1 else f"{len(held or holds):,} zones"
+    title = f"{place}: {'on hold' if held else 'hold lifted'}"
+    placed = f"{by(first.author)} at {config.clock_time(first.at)}: {quoted(first.reason)}"
+    everywhere = names([hold.zone for hold in holds], 20)
+    lines = [f"{'🛑 ' if held else ''}*Put on hold: {everywhere}*, {placed} {ping if held else ''}"]
+    lifted = sorted((hold for hold in holds if hold.lifted_at), key=lambda h: h.lifted_at or 0)
+    for (at, lead), group in groupby(lifted, key=lambda hold: (hold.lifted_at, hold.lifted_by)):
+        zones = names([hold.zone for hold in group])
+        lines.append(f"🟢 Lifted {by(lead)} at {config.clock_time(at or 0)}: {zones}.")
+    buttons = [lift_button(held[0])] if len(held) == 1 else []
+    if len(held) > 1:
+        buttons = [blocks.button("Lift hold", Click.LIFT_HOLDS, Target(first.id))]
+    parts = [blocks.header(title), blocks.listing("", [line.strip() for line in lines], chars=2900)]
+    return blocks.message(
+        f"{escape(title)} {ping if held else ''}".strip(), parts + blocks.actions(buttons)
+    )
+
+
+def city_freed(hold: Hold) -> Message:
+    return blocks.notice(f"🟢 The citywide hold was lifted {by(hold.lifted_by)}.")
+
+
+def which_to_hold(
+    city: str | None, question: str, zones: Sequence[str], reason: str, all_too: bool
+) -> list[Block]:
+    named = [zone for zone in zones if zone != CITYWIDE]
+    choices = [(f"Hold {zone}", [zone]) for zone in named[:_MOST_CHOICES]]
+    if all_too and 1 < len(named) <= _MOST_AT_ONCE:
+        choices.append((f"Hold all {len(named)} of these", named))
+    if CITYWIDE in zones:
+        choices.append(("Hold the whole city", [CITYWIDE]))
+    buttons = []
+    for index, (label, held) in enumerate(choices):
+        target = Target.in_city(city, HoldOffer(zones=held, reason=reason).model_dump_json())
+        # Slack wants each action_id of a block to be its own.
+        buttons.append(
+            blocks.button(label, Click.HOLD, target) | {"action_id": f"{Click.HOLD}:{index}"}
+        )
+    return [blocks.section(question), *blocks.actions(buttons)]

@@ -1,0 +1,50 @@
+"""The short messages that follow a card in its thread."""
+
+from agent import wording
+from agent.decision import Decision
+from agent.imbalance import Imbalance
+from bot.cards.blocks import Message, escape, link, notice, person
+from storage.actions import Action, Outcome
+
+_VERDICTS: dict[Outcome, str] = {
+    "recovered": "The zone has recovered.",
+    "narrowed": "The gap narrowed.",
+    "no_better": "The gap is no better.",
+    "unknown": "It ran too briefly to judge.",
+}
+
+
+def call(decision: Decision, url: str | None, leads: str) -> Message:
+    state = wording.state(decision.imbalance)
+    return notice(f"🔴 {link(url, _what(decision))} is waiting for a lead ({state}). {leads}")
+
+
+def reminder(decision: Decision, until: str, leads: str) -> Message:
+    text = f"⏰ Reminder: {_what(decision)} is still waiting, until {until}. {leads}"
+    return notice(text.strip())
+
+
+def end_by_hand(action: Action, on_hold: bool, currency: str) -> Message:
+    what = escape(f"{action.zone}: {wording.plan(action.plan, currency)}")
+    why = "must stop for an emergency hold" if on_hold else "has run its time"
+    return notice(f"✍️ {what} {why}. *End it by hand*, {person(action.approver)}.")
+
+
+def result(action: Action, counted: Imbalance, currency: str) -> Message:
+    plan = action.plan
+    what = escape(f"{action.zone}, after {wording.plan(plan, currency)}")
+    projected = wording.counts(counted._replace(drivers=plan.drivers, requests=plan.requests))
+    swung = (counted.requests - counted.drivers) * action.gap < 0 and counted.type != "balanced"
+    return notice(
+        f"📊 *{what}*\nProjected: {projected}. Really: {wording.counts(counted)}.\n"
+        f"{_VERDICTS[action.outcome or 'unknown']} It was {abs(action.gap):,.0f} and is "
+        f"{counted.gap:,.0f}{f', now a {counted.type}' if swung else ''}, as counted."
+    )
+
+
+def recovery(zone: str, now: Imbalance) -> Message:
+    return notice(f"🟢 *{escape(zone)}* has recovered: {wording.counts(now)}.")
+
+
+def _what(decision: Decision) -> str:
+    return escape(f"{decision.snapshot.zone}: {wording.plan(decision.pick, decision.currency)}")

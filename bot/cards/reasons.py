@@ -1,0 +1,139 @@
+"""The part of a card that shows its reasons: numbers, corrections, the table, the explanation."""
+
+from agent import wording
+from agent.corrections import BY_HAND, Statement
+from agent.decision import Decision, Doubt
+from agent.explanation import TEMPLATE
+from agent.policy.evaluate import Evaluation
+from agent.reading.findings import RULES
+from bot.cards import blocks
+from bot.cards.blocks import Block, by, escape, quoted
+from bot.cards.view import CardView
+from bot.config import MINUTE, Config
+
+NOT_UNDERSTOOD = "I understood nothing about rain, events or traffic in this note."
+
+
+def age(seconds: float) -> str:
+    minutes = max(0, int(seconds // MINUTE))
+    if minutes < 120:
+        return f"{minutes} min"
+    return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
+
+
+def reasons(view: CardView, decision: Decision, config: Config) -> list[Block]:
+    parts = [_numbers(view, decision, config), *_notes(view, decision, config)]
+    approved = view.approved
+    if len(decision.table) > 1:
+        parts.append(_table(decision, approved.plan if approved else decision.pick))
+    if approved and approved.overrode:  # The rest speaks for a pick that was passed over.
+        return parts
+    return parts + _explanation(view) + _sureness(decision)
+
+
+def _numbers(view: CardView, decision: Decision, config: Config) -> Block:
+    snapshot, expected = decision.snapshot, round(decision.imbalance.requests)
+    requests = f"*{wording.count(snapshot.rider_request_count, 'request')}*"
+    if expected != snapshot.rider_request_count:
+        requests += f" ({expected:,} expected now)"
+    seconds = view.at - snapshot.at
+    freshness = f"snapshot {age(seconds)} old at {config.clock_time(view.at)}"
+    if seconds > config.timing.stale_minutes * MINUTE:
+        freshness = f"⚠️ *stale:* {freshness}"
+    drivers = f"*{wording.count(snapshot.driver_count, 'driver')}*"
+    flags = ", ".join(wording.condition(flag, decision.flags[flag]) for flag in wording.FLAG_NAMES)
+    counts = f"{drivers} · {requests} · {wording.state(decision.imbalance)}"
+    return blocks.context(f"{counts}\n{wording.capital(flags)} · {freshness}")
+
+
+def _notes(view: CardView, decision: Decision, config: Config) -> list[Block]:
+    lines = [_statement(each, decision, config) for each in decision.statements]
+    if view.not_understood:
+        lines.append(NOT_UNDERSTOOD)
+    if view.others_unread:
+        lines.append(f"⚠️ {wording.count(view.others_unread, 'other note')} here not yet read.")
+    if preview := decision.preview:
+        seen = ", ".join(
+            f"{wording.condition(each.flag, each.value)} ({quoted(each.evidence)})"
+            for each in preview.statements
+        )
+        lines.append(
+            "Notes on a balanced zone are kept, and read when it tips. "
+            f"The rules reader sees {seen or 'nothing about rain, events or traffic'}; not applied."
+        )
+        if tip := preview.tips_to:
+            lines.append(
+                f"⚠️ *That would tip it* into a {wording.state(tip)}: {wording.counts(tip)}."
+            )
+    return [blocks.section("\n".join(lines))] if lines else []
+
+
+def _statement(statement: Statement, decision: Decision, config: Config) -> str:
+    name = wording.FLAG_NAMES[statement.flag].capitalize()
+    old = wording.flag_value(decision.snapshot.flags[statement.flag])
+    new = wording.flag_value(statement.value)
+    change = f"*{name}: {old} → {new}*" if old != new else f"{name}: {new}, confirmed"
+    if statement.reader == BY_HAND:
+        source = f"set by hand, {by(statement.author)}"
+    else:
+        reader = "the rules" if statement.reader == RULES else escape(statement.reader)
+        source = f"{quoted(statement.evidence)} · read by {reader}"
+    until = f" · until {config.clock_time(statement.expires_at)}" if statement.expires_at else ""
+    return f"{change} {source}{until}"
+
+
+def _table(decision: Decision, chosen: Evaluation) -> Block:
+    rows = [["Policy", "Level", "Projected profit", "Riders served", "Resolved"]]
+    for row in decision.table:
+        name = wording.POLICY_NAMES[row.policy].capitalize()
+        if row.not_allowed:
+            name += f" (not allowed: {row.not_allowed})"
+        rows.append(
+            [
+                f"▶ {name}" if row.policy == chosen.policy else name,
+                wording.level(row.policy, row.level, decision.currency),
+                wording.money(row.profit, decision.currency),
+                f"{round(row.trips_served):,}",
+                "yes" if row.resolved else "no",
+            ]
+        )
+    return blocks.table(rows, right_aligned=(2, 3))
+
+
+def _explanation(view: CardView) -> list[Block]:
+    explanation = view.explanation
+    if view.model and view.stored and view.stored.wants_explanation:
+        return [blocks.context(f"⏳ {escape(view.model)} is writing the explanation…")]
+    if explanation is None:
+        return []
+    if explanation.author != TEMPLATE:
+        credit = f"Explained by {escape(explanation.author)}, checked against the table."
+    elif explanation.problem:
+        credit = f"⚠️ Templated explanation: {escape(explanation.problem)}."
+    else:
+        credit = "Templated explanation."
+    return [blocks.section(escape(explanation.text)), blocks.context(credit)]
+
+
+def _sureness(decision: Decision) -> list[Block]:
+    disputed = [_dispute(doubt, decision) for doubt in decision.doubts if doubt.disputed]
+    if disputed:
+        return [blocks.section("\n".join([*disputed, "*Which is right?* Say so with Fix flags."]))]
+    if decision.doubts:
+        doubt = decision.doubts[0]
+        reading = " and ".join(wording.condition(*each) for each in doubt.flags.items())
+        other = escape(wording.plan(doubt.pick, decision.currency))
+        return [blocks.context(f"⚖️ With {reading} instead, the pick would be {other}.")]
+    if decision.hold is None and any(each.reader != BY_HAND for each in decision.corrections):
+        return [blocks.context("⚖️ The pick holds however the note is read.")]
+    return []
+
+
+def _dispute(doubt: Doubt, decision: Decision) -> str:
+    flag, value = next(iter(doubt.flags.items()))
+    return (
+        f"⚖️ *The readers disagree.* The model reads "
+        f"{wording.condition(flag, decision.flags[flag])}. The rules read "
+        f"{wording.condition(flag, value)}, which would make the pick "
+        f"{escape(wording.plan(doubt.pick, decision.currency))}."
+    )

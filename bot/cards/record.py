@@ -1,0 +1,68 @@
+"""A card's record: who approved, rejected, extended, ended, fixed and lifted, oldest first."""
+
+from collections.abc import Iterator
+
+from agent import wording
+from bot.cards.blocks import by, escape, quoted
+from bot.cards.view import ActionView, Record
+from bot.config import Config
+
+_LINES_SHOWN = 14
+_Line = tuple[float, str]
+
+
+def record_lines(record: Record, config: Config) -> list[str]:
+    when, currency = config.clock_time, config.economics.currency
+    lines: list[_Line] = []
+    for each in record.rejections:
+        what = escape(wording.plan(each.decision.pick, currency)) if each.decision else ""
+        at, why = each.decided_at or 0, quoted(each.reason or "", 120)
+        lines.append((at, f"✋ Rejected {by(each.decided_by)} at {when(at)}: {what}, {why}"))
+    for fix in record.fixes:
+        what = ", ".join(wording.condition(flag, fix.flags[flag]) for flag in fix.changed)
+        lines.append(
+            (fix.at, f"🔧 Flags fixed {by(fix.author)} at {when(fix.at)}: {what or 'no change'}.")
+        )
+    for hold in record.lifted:
+        at, whose = hold.lifted_at or 0, "The city's hold" if hold.citywide else "The hold"
+        lines.append((at, f"🟢 {whose} was lifted {by(hold.lifted_by)} at {when(at)}."))
+    for action in record.actions:
+        lines += _steps(action, config)
+    ordered = [text for _, text in sorted(lines, key=lambda line: line[0])]
+    if (more := len(ordered) - _LINES_SHOWN) > 0:
+        return [f"{more:,} earlier steps are in `/zone history`.", *ordered[more:]]
+    return ordered
+
+
+def _steps(view: ActionView, config: Config) -> Iterator[_Line]:
+    action, when = view.action, config.clock_time
+    what = escape(wording.plan(action.plan, config.economics.currency))
+    override = ", overriding the pick" if action.overrode else ""
+    at = action.starts_at
+    yield at, f"✅ Approved {by(action.approver)} at {when(at)}: {what}{override}."
+    for step in action.extensions:
+        yield step.at, f"⏩ Extended {by(step.by)} at {when(step.at)}, to {when(step.until)}."
+    what, delivery = wording.capital(what), _delivery(view)
+    if action.ended_at is None:
+        delivery = delivery or "✍️ *enter this by hand*"
+        yield float("inf"), f"*{what}*, in force until {when(action.ends_at)}: {delivery}."
+        return
+    who = f" {by(action.ended_by)}" if action.ended_by else ""
+    ended = f"{what} ended at {when(action.ended_at)}{who} ({action.end_reason})"
+    if not view.calls:
+        ended += ": ✍️ *end it by hand*"
+    elif view.calls[0].state != "sent":
+        ended += ". The receiver never confirmed its start"
+    elif view.unsent_call:
+        ended += f": {delivery}"
+    no_result = f" No result: {action.no_result}." if action.no_result else ""
+    yield action.ended_at, f"{ended}.{no_result}"
+
+
+def _delivery(view: ActionView) -> str:
+    if failed := view.failed_call:
+        trying = "; still trying" if failed.state == "pending" else ""
+        return f"❌ *failed* ({failed.problem}{trying})"
+    if view.unsent_call:
+        return "sending…"
+    return "*applied*" if view.calls else ""

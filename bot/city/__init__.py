@@ -1,0 +1,1 @@
+"""One city: its settings, store, clock and leads. Cities share nothing."""

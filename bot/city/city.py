@@ -1,0 +1,121 @@
+"""A running city: where its facts are kept, and how it speaks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agent.reading.findings import RULES
+from agent.reading.places import ZoneFinder
+from bot.city.leads import Leads
+from bot.city.refusals import Refusal
+from bot.city.setup import CitySetup
+from bot.config import MINUTE
+from storage.outbox import POST, Outgoing, Priority, Thread
+from storage.spellings import merge_spellings
+from storage.store import Store
+
+
+class City:
+    def __init__(
+        self,
+        setup: CitySetup,
+        clock: Callable[[], float],
+        leads: Leads | None = None,
+        reader: str = RULES,
+        slack_url: str = "",
+    ) -> None:
+        """`reader` is the name of whatever reads its notes."""
+        self.setup, self.name, self.clock, self.reader = setup, setup.name, clock, reader
+        self.leads = leads or Leads((), lambda group: (), clock)
+        self.store = Store(setup.db)
+        self.priority = Priority.NOTE  # Of the work in hand.
+        self._slack_url, self._zone_count = slack_url.rstrip("/"), -1
+        self._finder: ZoneFinder | None = None
+        merge_spellings(self.store.db, setup.config.zones, clock())
+        self._learn_zones()
+
+    @property
+    def channel(self) -> str:
+        """Where alerts go."""
+        return self.setup.channels[0]
+
+    @property
+    def has_model(self) -> bool:
+        return self.reader != RULES
+
+    @property
+    def note_seconds(self) -> float:
+        return self.config.timing.correction_minutes * MINUTE
+
+    @property
+    def proposal_seconds(self) -> float:
+        return self.config.timing.proposal_minutes * MINUTE
+
+    @property
+    def notes_in_force_since(self) -> float:
+        return self.clock() - self.note_seconds
+
+    @property
+    def finder(self) -> ZoneFinder:
+        with self.store.db.turn():
+            self._learn_zones()
+            if self._finder is None:
+                self._finder = self.config.finder(self.store.snapshots.zones())
+            return self._finder
+
+    @contextmanager
+    def work(self, priority: Priority) -> Iterator[None]:
+        """One transaction. What it sends leaves at this priority, and only if it commits.
+
+        A refusal is an answer and no failure, so what was recorded before it is kept.
+        """
+        refusal = None
+        with self.store.transaction():
+            outer, self.priority = self.priority, priority
+            self._learn_zones()
+            try:
+                yield
+            except Refusal as raised:
+                refusal = raised
+            finally:
+                self.priority = outer
+        if refusal:
+            raise refusal
+
+    def send(
+        self,
+        key: str,
+        target: str,
+        body: dict[str, Any],
+        thread: Thread | None = None,
+        method: str = POST,
+        answers_at: float | None = None,
+    ) -> None:
+        """Queue a message; sending again under the same key updates it in place."""
+        self.store.outbox.put(
+            Outgoing(
+                key=key,
+                method=method,
+                target=target,
+                thread=None if thread == Thread(key=key) else thread,
+                body=body,
+                priority=self.priority,
+                queued_at=self.clock(),
+                answers_at=answers_at,
+            )
+        )
+
+    def link(self, key: str, thread: Thread) -> str | None:
+        """A link to one of our messages, or to its thread while it is still in the outbox."""
+        parent = self.store.outbox.locate(thread)
+        place = self.store.outbox.locate(Thread(key=key)) or parent
+        if place is None or not self._slack_url:
+            return None
+        query = f"?thread_ts={parent.ts}&cid={place.channel}" if parent and place != parent else ""
+        return f"{self._slack_url}/archives/{place.channel}/p{place.ts.replace('.', '')}{query}"
+
+    def _learn_zones(self) -> None:
+        count = self.store.snapshots.zone_count()  # Zones are only ever added.
+        if count != self._zone_count:
+            self.config = self.setup.config.spelt_as(self.store.snapshots.zones())
+            self._finder, self._zone_count = None, count

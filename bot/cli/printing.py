@@ -1,0 +1,58 @@
+"""Prints the results of `decide`."""
+
+from typing import Any
+
+from agent import wording
+from agent.decision import Decision
+from bot.cli.common import out, print_table
+from bot.tools.offline import Result
+
+
+def as_data(result: Result) -> dict[str, Any]:
+    decision: Decision = result["decision"]
+    observed = decision.snapshot.flags
+    return {
+        "zone": decision.snapshot.zone,
+        **{key: result[key] for key in ("imbalance_type", "imbalance_ratio", "severity")},
+        "flags": decision.flags.model_dump(),
+        "corrections": [
+            {"flag": s.flag, "from": observed[s.flag], "to": s.value, "evidence": s.evidence}
+            for s in decision.corrections
+        ],
+        "policies": [row.model_dump(exclude={"drivers", "requests"}) for row in decision.table],
+        **{key: result[key] for key in ("recommended_policy", "explanation", "explained_by")},
+        "hold": decision.hold,
+        "note_kept_unread": decision.preview is not None,
+        "model_calls": result["model_calls"],
+    }
+
+
+def print_result(result: Result) -> None:
+    decision: Decision = result["decision"]
+    out.print(result["report"], style="bold", soft_wrap=True)
+    if decision.hold:
+        out.print(f"On hold: “{decision.hold}”")
+    for each in decision.corrections:
+        old, new = map(wording.flag_value, (decision.snapshot.flags[each.flag], each.value))
+        out.print(
+            f"{wording.FLAG_NAMES[each.flag]}: {old} → {new} “{each.evidence}” ({each.reader})",
+            soft_wrap=True,
+        )
+    if decision.preview:
+        tip = "would tip it" if decision.preview.tips_to else "would not tip it"
+        out.print(f"The note was not read; by the rules it {tip}. Use --full-check to read it.")
+    print_table(
+        ["Policy", "Level", "Projected profit", "Riders served", "Resolved", ""],
+        (
+            [
+                row.policy,
+                wording.level(row.policy, row.level, decision.currency),
+                wording.money(row.profit, decision.currency),
+                round(row.trips_served),
+                wording.flag_value(row.resolved),
+                f"not allowed: {row.not_allowed}" if row.not_allowed else "",
+            ]
+            for row in decision.table
+        ),
+    )
+    out.print(f"{result['explanation']} ({result['explained_by']})\n", soft_wrap=True)

@@ -1,1 +1,0 @@
-"""A decision's life: proposed, approved, acted on, followed up."""

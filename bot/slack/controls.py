@@ -1,0 +1,243 @@
+"""What each button, menu and dialog does. It may answer with private words, or with a dialog."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from bot.approvals import controls, fixes, holds, verdicts
+from bot.cards import blocks, modals
+from bot.cards.blocks import Block, escape
+from bot.cards.clicks import Click, Target
+from bot.cards.holds import HoldOffer
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.notes import placing
+from bot.notes.model_work import read_on_request
+from bot.slack import commands, lookups
+from bot.slack.sender import RESPOND
+from bot.zones import opening
+from bot.zones.graph_run import run_graph
+from bot.zones.reconsider import reconsider
+from bot.zones.showing import link_to
+from storage.cards import Card
+from storage.outbox import Outgoing, Priority, Thread
+from storage.rows import Rows
+
+Model = TypeVar("Model", bound=BaseModel)
+
+NO_RECORD = (
+    "I have no record of that, so nothing changed. It may belong to another copy of zonebot, "
+    "or to an older database. `/zone` shows what is live."
+)
+FOR_LEADS = {
+    Click.APPROVE,
+    Click.APPROVE_OTHER,
+    Click.REJECT,
+    Click.EXTEND,
+    Click.END_NOW,
+    Click.RETRY_WEBHOOK,
+    Click.LIFT_HOLD,
+    Click.LIFT_HOLDS,
+}
+
+
+@dataclass(frozen=True)
+class Press:
+    city: City
+    user: str
+    target: Target
+    channel: str = ""
+    ts: str = ""  # Of the message that was clicked.
+    response_url: str | None = None
+    view: Block = field(default_factory=dict)  # A dialog, as submitted.
+
+    @property
+    def message(self) -> Outgoing | None:
+        """The clicked message, when it is one from our outbox."""
+        return self.city.store.outbox.at(self.channel, self.ts)
+
+    @property
+    def key(self) -> str | None:
+        return message.key if (message := self.message) else None
+
+    @property
+    def is_about_danger(self) -> bool:
+        note = self.city.store.notes.get(self.target.row)
+        return bool(note and note.unplaced_danger)
+
+    def row(self, rows: Rows[Model]) -> Model:
+        if (row := rows.get(self.target.row)) is None:
+            raise Refusal(NO_RECORD)
+        return row
+
+
+_Act = Callable[[Press], str | Block | None]
+
+
+def _atomic(act: _Act) -> _Act:
+    @wraps(act)
+    def in_a_transaction(press: Press) -> str | Block | None:
+        with press.city.work(Priority.CLICK):
+            return act(press)
+
+    return in_a_transaction
+
+
+@_atomic
+def _approve(p: Press) -> None:
+    verdicts.approve(p.city, p.row(p.city.store.decisions), p.user, p.target.detail or None)
+
+
+@_atomic
+def _ask_why(p: Press) -> Block:
+    reconsider(p.city, p.row(p.city.store.decisions).zone)
+    proposal = p.row(p.city.store.decisions)
+    if proposal.status != "live":
+        raise verdicts.not_live(p.city, proposal)
+    return modals.reject_modal(proposal.id)
+
+
+def _reject(p: Press) -> None:
+    reason = modals.submitted_reason(p.view)
+    verdicts.hold_if_danger(p.city, p.row(p.city.store.decisions), p.user, reason)
+    with p.city.work(Priority.CLICK):
+        verdicts.reject(p.city, p.row(p.city.store.decisions), p.user, reason)
+
+
+@_atomic
+def _ask_flags(p: Press) -> Block:
+    card = p.row(p.city.store.cards)
+    decision = run_graph(p.city, card.zone).decision
+    if decision is None:
+        raise Refusal(f"{card.zone} has no recent snapshot, so there is nothing to recalculate.")
+    return modals.fix_modal(card.id, card.zone, decision.flags)
+
+
+@_atomic
+def _fix(p: Press) -> None:
+    fixes.fix_flags(p.city, p.row(p.city.store.cards), *modals.submitted_fix(p.view), p.user)
+
+
+@_atomic
+def _extend(p: Press) -> None:
+    controls.extend(p.city, p.row(p.city.store.actions), p.target.detail, p.user)
+
+
+@_atomic
+def _end_now(p: Press) -> None:
+    controls.end_now(p.city, p.row(p.city.store.actions), p.user)
+
+
+@_atomic
+def _send_again(p: Press) -> None:
+    controls.send_again(p.city, p.row(p.city.store.actions))
+
+
+@_atomic
+def _read(p: Press) -> str | None:
+    note = p.row(p.city.store.notes)
+    read_on_request(p.city, note)
+    return "Reading it now; the card will update." if note.state == "queued" else None
+
+
+@_atomic
+def _check_again(p: Press) -> str | None:
+    card = p.row(p.city.store.cards)
+    shown_on = opening.check_again(p.city, card, p.user)
+    if shown_on.id != card.id:
+        return _pointer(p.city, shown_on)
+    live = p.city.store.decisions.live_in(card.zone)
+    return None if live else f"Checked: there is nothing to propose in {escape(card.zone)} now."
+
+
+@_atomic
+def _open_zone(p: Press) -> str | None:
+    """Under the clicked message; or in the alerts channel, if that message is private."""
+    zone, clicked = p.target.detail, p.message
+    if zone not in p.city.finder.zones:
+        raise Refusal(NO_RECORD)
+    thread = (clicked.thread or Thread(key=clicked.key)) if clicked else None
+    channel = clicked.target if clicked else p.city.channel
+    card = opening.open_zone(p.city, zone, channel, thread, p.user)
+    if p.city.store.outbox.has_left(card.key):
+        return _pointer(p.city, card)
+    return None if clicked else f"Posted in <#{channel}>."
+
+
+def _pointer(city: City, card: Card) -> str:
+    return f"{escape(card.zone)} is shown on {blocks.link(link_to(city, card), 'its card')}."
+
+
+@_atomic
+def _pick_zone(p: Press) -> None:
+    placing.pick_zone(p.city, p.row(p.city.store.notes), p.key, p.target.detail or None, p.user)
+
+
+@_atomic
+def _undo_pick(p: Press) -> None:
+    placing.undo_pick(p.city, p.row(p.city.store.notes), p.key, p.target.detail)
+
+
+def _hold(p: Press) -> str:
+    try:
+        offer = HoldOffer.model_validate_json(p.target.detail)
+    except ValueError:
+        raise Refusal(NO_RECORD) from None
+    return commands.hold(p.city, offer.zones, offer.reason, p.user)
+
+
+@_atomic
+def _lift(p: Press) -> str | Block | None:
+    hold = p.row(p.city.store.holds)
+    if hold.citywide and hold.lifted_at is None and not p.view:
+        return modals.free_city_modal(hold)
+    holds.lift(p.city, [hold], p.user)
+    return commands.still_held(p.city, [hold])
+
+
+@_atomic
+def _lift_together(p: Press) -> str | None:
+    """All the zones that one command or one note held."""
+    stored = p.city.store.holds
+    first = p.row(stored)
+    together = stored.of_note(first.note_id) if first.note_id else stored.under(first.notice or "")
+    zones = [hold for hold in together if not hold.citywide]
+    holds.lift(p.city, zones, p.user)
+    return commands.still_held(p.city, zones)
+
+
+def _share(p: Press) -> None:
+    answer = lookups.shared(p.city, p.target.detail, p.user)
+    key = f"shared:{p.channel}:{p.ts}"
+    with p.city.work(Priority.CLICK):
+        if p.city.store.outbox.get(key):
+            raise Refusal("That answer is already shared. Run `/zone` again for a fresh one.")
+        public = {"response_type": "in_channel", "replace_original": False}
+        p.city.send(key, p.response_url or "", answer | public, method=RESPOND)
+
+
+CLICKS: dict[Click, _Act] = {
+    Click.APPROVE: _approve,
+    Click.APPROVE_OTHER: _approve,
+    Click.REJECT: _ask_why,
+    Click.FIX_FLAGS: _ask_flags,
+    Click.EXTEND: _extend,
+    Click.END_NOW: _end_now,
+    Click.RETRY_WEBHOOK: _send_again,
+    Click.RETRY_READING: _read,
+    Click.FULL_CHECK: _read,
+    Click.CHECK_AGAIN: _check_again,
+    Click.PICK_ZONE: _pick_zone,
+    Click.DISMISS: _pick_zone,
+    Click.UNDO_PICK: _undo_pick,
+    Click.OPEN_ZONE: _open_zone,
+    Click.HOLD: _hold,
+    Click.LIFT_HOLD: _lift,
+    Click.LIFT_HOLDS: _lift_together,
+    Click.SHARE: _share,
+    Click.REFRESH_HOME: lambda press: None,  # Any click on the Home tab draws it again.
+}
+DIALOGS: dict[Click, _Act] = {Click.REJECT: _reject, Click.FIX_FLAGS: _fix, Click.LIFT_HOLD: _lift}

@@ -1,0 +1,69 @@
+"""Slack's message events, as notes."""
+
+import re
+from typing import Any
+
+from bot.cards import blocks
+from bot.city.city import City
+from bot.notes import intake
+from bot.slack.markup import to_plain_text
+from bot.slack.workspace import Identity, Workspace
+from storage.outbox import Priority, Thread
+
+Event = dict[str, Any]
+
+_SPOKEN = (None, "thread_broadcast", "file_share", "bot_message", "me_message")
+
+
+def receive(workspace: Workspace, event: Event) -> None:
+    """Takes a `message` or `app_mention` event, or a message from a channel's history."""
+    channel, subtype = event["channel"], event.get("subtype")
+    message = event.get("message", {}) if subtype == "message_changed" else event
+    city = workspace.of_channel(channel)
+    if city and subtype == "message_deleted":
+        intake.receive_deletion(city, channel, event["deleted_ts"])
+    elif city and message.get("subtype") == "tombstone":  # Deleted, but its replies remain.
+        intake.receive_deletion(city, channel, message["ts"])
+    elif message.get("subtype") in _SPOKEN and "ts" in message:
+        if not _is_heard(workspace.me, city or workspace.first, message):
+            return
+        changed_at = event["ts"] if subtype == "message_changed" else 0
+        edited_at = float(message.get("edited", {}).get("ts", changed_at))
+        said = _said(workspace, city or workspace.first, message | {"channel": channel}, edited_at)
+        if city:
+            intake.receive(city, said)
+        elif said.mentions_bot and not said.guest:
+            _say_where_notes_go(workspace, said)
+
+
+def _said(workspace: Workspace, city: City, message: Event, edited_at: float) -> intake.Said:
+    raw, me = message.get("text") or "", workspace.me
+    author = message.get("user") or message.get("username") or "a bot"
+    return intake.Said(
+        channel=message["channel"],
+        ts=message["ts"],
+        thread_ts=message.get("thread_ts") or message["ts"],
+        author=author,
+        text=to_plain_text(raw, me.user_id),
+        mentions_bot=bool(re.search(rf"<@{re.escape(me.user_id)}[|>]", raw)),
+        edited_at=edited_at,
+        guest=workspace.person(city, author, message.get("user_team") or message.get("team")).guest,
+        bot=bool(message.get("bot_id")),
+    )
+
+
+def _is_heard(me: Identity, city: City, message: Event) -> bool:
+    bot, user = message.get("bot_id"), message.get("user")
+    if user == me.user_id or (bot and bot == me.bot_id):
+        return False
+    if bot or not user:
+        return bot in city.config.slack.allowed_bots
+    return str(user) != "USLACKBOT"
+
+
+def _say_where_notes_go(workspace: Workspace, said: intake.Said) -> None:
+    channels = ", ".join(f"<#{c}>" for city in workspace.cities for c in city.setup.channels)
+    notice = blocks.notice(f"I read notes in {channels}. `/zone` works anywhere.")
+    with workspace.first.work(Priority.NOTE):
+        key, thread = f"elsewhere:{said.channel}:{said.ts}", Thread(said.channel, said.thread_ts)
+        workspace.first.send(key, said.channel, notice, thread)

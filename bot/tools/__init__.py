@@ -1,0 +1,1 @@
+"""What the command line does without the running bot: decide, replay, export and doctor."""

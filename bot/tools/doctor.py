@@ -1,0 +1,202 @@
+"""Checks a deployment, and gives the remedy for each failure. It posts nothing."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+
+from agent.errors import ModelError, ZonebotError
+from agent.graph.build import build_agent
+from agent.model.reader import read_by_model
+from bot.cards.buttons import proposal_buttons
+from bot.cards.reasons import age
+from bot.cards.view import CardView
+from bot.cards.zone import zone_card
+from bot.city.setup import CitySetup, choose_city, ignored_settings, load_cities, only_city
+from bot.config import MINUTE, Config
+from bot.feeds.parser import Feed
+from bot.feeds.sources import fetch
+from bot.settings import Settings, reveal
+from bot.slack.client import SCOPES, error_code, explain_failure, slack_client
+from storage.store import Store
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine(settings: Settings, only: str | None = None) -> Iterator[Check]:
+    yield _check("settings", partial(_settings, settings))
+    cities: list[CitySetup] = []
+    parsed = _check(
+        "cities" if settings.cities else "configuration", lambda: _load(settings, cities)
+    )
+    yield parsed
+    if not (parsed.ok or settings.cities):
+        cities = [only_city(settings, Config())]
+    if cities[1:]:
+        yield _check("webhooks", partial(_receivers, cities))
+    if only and cities:
+        cities = [choose_city(cities, only, "--city")]
+    config = cities[0].config if cities else Config()
+    if settings.slack_bot_token:
+        client = slack_client(settings)
+        token = _check("bot token", lambda: f"signed in to {client.auth_test().get('team')}")
+        yield token
+        if token.ok:
+            yield from _in_slack(settings, cities, client)
+            yield _check("cards", partial(_cards, config, client))
+    yield _check("model", partial(_model, settings, config))
+    for city in cities:
+        yield _check(_of(city, "database"), partial(_database, city.db))
+        yield _check(_of(city, "feed"), partial(_feed, city))
+
+
+def _in_slack(settings: Settings, cities: list[CitySetup], client: WebClient) -> Iterator[Check]:
+    yield _check("scopes", partial(_scopes, client))
+    if app_token := reveal(settings.slack_app_token):
+        yield _check("app token", partial(_app_token, client, app_token))
+    for city in cities:
+        for channel in city.channels:
+            yield _check(_of(city, f"channel {channel}"), partial(_membership, client, channel))
+        yield _check(_of(city, "leads"), partial(_leads, city, client))
+
+
+def _of(city: CitySetup, name: str) -> str:
+    return f"{city.name} {name}" if city.name else name
+
+
+def _check(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, probe())
+    except ZonebotError as error:
+        return Check(name, False, str(error))
+    except (SlackApiError, OSError) as error:
+        return Check(name, False, f"{explain_failure(error)}.")
+
+
+def _settings(settings: Settings) -> str:
+    settings.require_slack()
+    return ignored_settings(settings) or "complete"
+
+
+def _load(settings: Settings, cities: list[CitySetup]) -> str:
+    cities += load_cities(settings)
+    return "; ".join(
+        _of(city, f"{len(city.config.zones)} zones configured, times in {city.config.timezone.key}")
+        for city in cities
+    )
+
+
+def _receivers(cities: list[CitySetup]) -> str:
+    users = defaultdict(list)
+    for city in cities:
+        users[reveal(city.webhook_url)].append(str(city.name))
+    shared = [" and ".join(names) for url, names in users.items() if url and names[1:]]
+    said = [f"{names} share a receiver, which must read `city` in each call" for names in shared]
+    return "; ".join(said) or "no receiver is shared"
+
+
+def _scopes(client: WebClient) -> str:
+    headers = {name.lower(): value for name, value in client.auth_test().headers.items()}
+    if "x-oauth-scopes" not in headers:
+        return "not reported by this server"
+    granted = headers["x-oauth-scopes"].replace(" ", "").split(",")
+    if lacking := [scope for scope in SCOPES if scope not in granted]:
+        raise ZonebotError(
+            f"Missing {', '.join(lacking)}: update the app from manifest.yml and reinstall it."
+        )
+    return "all granted"
+
+
+def _app_token(client: WebClient, token: str) -> str:
+    try:
+        client.apps_connections_open(app_token=token)
+    except SlackApiError as error:
+        raise ZonebotError(
+            f"Slack answered {error_code(error)}: make an app-level token with connections:write."
+        ) from None
+    return "accepted"
+
+
+def _membership(client: WebClient, channel: str) -> str:
+    client.conversations_history(channel=channel, limit=1)
+    return "the bot is a member"
+
+
+def _leads(city: CitySetup, client: WebClient) -> str:
+    people = {each for each in city.leads if not each.startswith("S")}
+    for group in set(city.leads) - people:
+        people |= set(client.usergroups_users_list(usergroup=group)["users"])
+    if not people:
+        where = "the city's `leads`" if city.name else "ZONEBOT_LEADS"
+        raise ZonebotError(f"Nobody can approve: put user or group ids in {where}.")
+    return f"{len(people)} can approve"
+
+
+def _cards(config: Config, client: WebClient) -> str:
+    zone = {"zone": "Example", "driver_count": 4, "rider_request_count": 14}
+    decision = build_agent().invoke({"zone": zone, "ops_note": "Raining"})["decision"]
+    card = zone_card(CardView("Example", 0, decision, 0, None), config)["blocks"]
+    card.append({"type": "actions", "elements": proposal_buttons("example", decision)})
+    try:
+        client.blocks_validate(blocks=card)
+    except SlackApiError as error:
+        raise ZonebotError(
+            f"Slack answered {error_code(error)}. Cards may go out as plain text: upgrade zonebot."
+        ) from None
+    return "Slack accepts a sample card"
+
+
+def _model(settings: Settings, config: Config) -> str:
+    model = settings.connect_model()
+    if model is None:
+        return "none set, so the rules read notes"
+    note, finder, began = (
+        "It is raining hard in Riverside.",
+        config.finder(["Riverside"]),
+        time.monotonic(),
+    )
+    try:
+        reading, _ = read_by_model(model, note, finder.find(note), finder.vocabulary)
+    except ModelError as error:
+        raise ZonebotError(
+            f"A test note was not read: {error}. Check that the server at ZONEBOT_MODEL_URL runs "
+            f"and has {model.name}; if it is only slow, raise ZONEBOT_MODEL_TIMEOUT."
+        ) from None
+    if ("rain_flag", True) not in [(each.flag, each.value) for each in reading.findings]:
+        raise ZonebotError(
+            f"{model.name} found no rain in “{note}” Compare others with zonebot eval."
+        )
+    return f"{model.name} read a test note in {time.monotonic() - began:.1f} s"
+
+
+def _database(path: Path) -> str:
+    existed = path.exists()
+    if (verdict := Store(path).db.integrity()) != "ok":
+        raise ZonebotError(f"It is damaged ({verdict[:80]}): restore a backup.")
+    return f"{path} {'passes its integrity check' if existed else 'was created'}"
+
+
+def _feed(city: CitySetup) -> str:
+    config, now, newest = city.config, time.time(), Store(city.db).snapshots.newest_time()
+    if source := reveal(city.feed):
+        feed = Feed(fetch(source), config, now)
+        newest = max((row[1] for row in feed.rows()), default=None)
+        if feed.refused:
+            raise ZonebotError(f"{feed.refused} rows need mending. {feed.problems[0]}")
+    if newest is None:
+        setting, flag = ("`feed`", f" --city {city.name}") if city.name else ("ZONEBOT_FEED", "")
+        raise ZonebotError(f"No snapshots yet: set {setting}, or run zonebot ingest FILE{flag}.")
+    if now - newest > config.feed.quiet_minutes * MINUTE:
+        raise ZonebotError(
+            f"The newest snapshot is {age(now - newest)} old: check what sends them."
+        )
+    return f"the newest snapshot is {age(now - newest)} old"

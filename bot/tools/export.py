@@ -1,0 +1,73 @@
+"""The audit record for a spreadsheet, and operators' fixes as labelled notes."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from agent.reading.findings import CITYWIDE, UNNAMED, covers
+from agent.zone import FLAGS
+from bot.config import Config
+from storage.store import Store
+
+Row = dict[str, Any]
+
+_NUMBERS = ("observed_at", "driver_count", "rider_request_count", "expected_requests", *FLAGS)
+_COLUMNS = (
+    "at",
+    "event",
+    "zone",
+    "actor",
+    "policy",
+    "level",
+    "detail",
+    *_NUMBERS,
+    "projected_profit",
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+
+
+def audit_rows(store: Store, config: Config, start: float, end: float) -> Iterator[Row]:
+    for entry in store.audit.between(start, end):
+        row = (
+            vars(entry)
+            | entry.numbers
+            | {"at": config.local(entry.at).isoformat(timespec="seconds")}
+        )
+        yield {column: row.get(column) for column in _COLUMNS}
+
+
+def write_csv(rows: Iterable[Row], stream: TextIO) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    writer.writerows([_as_text(value) for value in row.values()] for row in rows)
+
+
+def _as_text(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    risky = isinstance(value, str) and (value.lstrip(" ") or " ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if risky else value
+
+
+def labelled_fixes(store: Store, start: float, end: float) -> Iterator[Row]:
+    """Each fixed note, labelled with what was read in it, as corrected."""
+    notes: dict[str, Row] = {}
+    for fix in store.fixes.between(start, end):
+        note, stored = store.notes.get(fix.note_id), store.readings.get(fix.reading_id)
+        if note is None or note.deleted:
+            continue
+        text = stored.text if stored else note.text
+        row = notes.setdefault(
+            note.id, {"id": note.id, "text": text, "kind": "fixed", "expect": {}}
+        )
+        for place in note.places:
+            # Zones settled by a thread or the picker are not in the text that a reader is given.
+            for label in [UNNAMED] if place.unclear else note.places[place]:
+                said = [f for f in stored.reading.findings if f.place == place] if stored else []
+                labels = row["expect"].setdefault(
+                    label, dict.fromkeys(FLAGS) | {each.flag: each.value for each in said}
+                )
+                if label == fix.zone or (
+                    label in (UNNAMED, CITYWIDE) and covers(note.places[place], fix.zone)
+                ):
+                    labels.update({flag: fix.flags[flag] for flag in fix.changed})
+    yield from notes.values()

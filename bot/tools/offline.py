@@ -1,0 +1,126 @@
+"""`zonebot decide`: the bot's own graph, over a file's zones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from agent.corrections import correct
+from agent.errors import ModelError, ZonebotError
+from agent.graph.build import Agent, build_agent
+from agent.graph.state import AgentInput, RunContext
+from agent.imbalance import Imbalance, assess
+from agent.model.calls import Model
+from agent.policy.choice import Limits, neighbours_among
+from agent.readers import TemplateExplainer
+from agent.reading.findings import UNNAMED, Places, Reading, covers, too_long
+from agent.reading.places import ZoneFinder, places_of
+from agent.reading.rules import read_by_rules
+from agent.zone import Snapshot
+from bot.config import Config
+from storage.snapshots import SnapshotRow, to_snapshot
+
+Result = dict[str, Any]
+
+
+class Ask(NamedTuple):
+    zone: str | None = None
+    note: str | None = None
+    full_check: bool = False
+
+
+class _Note(NamedTuple):
+    places: Places
+    zones: list[str]  # Those of the file that it is about.
+    rules: Reading
+
+
+def decide_on_file(
+    rows: Sequence[SnapshotRow],
+    config: Config,
+    model: Model | None,
+    ask: Ask,
+    warn: Callable[[str], object],
+) -> Iterator[Result]:
+    newest = {row[0]: row for row in sorted(rows, key=lambda row: row[1])}
+    latest = {name: to_snapshot(newest[name]) for name in dict.fromkeys(row[0] for row in rows)}
+    config = config.spelt_as(latest)
+    finder, agent = config.finder(latest), build_agent(model)
+    wanted = _named(ask.zone, finder, latest) if ask.zone else list(latest)
+    context = RunContext(economics=config.economics, thresholds=config.thresholds, finder=finder)
+    note = _reach(ask.note, finder, wanted, latest) if ask.note else None
+    if note and not set(note.zones) & set(wanted):
+        warn("The note is about none of these zones, so it changes nothing.")
+    first = _read(agent, context, ask, [latest[zone] for zone in note.zones]) if note else {}
+    reading, calls = first.get("reading"), first.get("model_calls", 0)
+    for name in wanted:
+        neighbours = config.zone(name).neighbours or ()
+        near = [latest[each] for each in neighbours if each in latest]
+        limits = Limits(
+            surge_cap=config.surge_cap(name),
+            neighbours=neighbours_among(neighbours, _unheld(near, config, note, reading)),
+        )
+        facts: AgentInput = {"zone": latest[name], "limits": limits}
+        if note and name in note.zones:  # As in Slack, once it is read it counts in all its zones.
+            facts |= {"ops_note": ask.note, "reading": reading, "full_check": bool(reading)}
+        result = agent.invoke(facts, context=context)
+        if "ops_note" in facts:
+            result["model_calls"], calls = result["model_calls"] + calls, 0
+        if problem := result["explanation_problem"]:
+            warn(f"{name}: the explanation is templated, since {problem}.")
+        yield result
+
+
+def _read(agent: Agent, context: RunContext, ask: Ask, zones: list[Snapshot]) -> Result:
+    """Offers the note to the graph in its worst zone, which reads it unless that is balanced."""
+    if not zones:
+        return {}
+    worst = max(
+        zones,
+        key=lambda z: assess(z.driver_count, z.rider_request_count, context.thresholds).urgency,
+    )
+    facts: AgentInput = {"zone": worst, "ops_note": ask.note, "full_check": ask.full_check}
+    try:
+        return agent.invoke(facts, context=replace(context, explainer=TemplateExplainer()))
+    except ModelError as error:
+        raise ZonebotError(f"The note was not read: {error}.") from None
+
+
+def _named(zone: str, finder: ZoneFinder, latest: dict[str, Snapshot]) -> list[str]:
+    mentions = finder.find(zone)
+    found = (
+        [zone] if zone in latest else [z for m in mentions[:1] if not m.ambiguous for z in m.zones]
+    )
+    if present := [name for name in latest if covers(found, name)]:
+        return present
+    nearest = [name for name in finder.nearest(zone, 6) if name in latest][:4]
+    raise ZonebotError(
+        f"No one zone in the file is called {zone!r}; the nearest are {', '.join(nearest)}."
+    )
+
+
+def _reach(text: str, finder: ZoneFinder, wanted: list[str], latest: dict[str, Snapshot]) -> _Note:
+    if refusal := too_long(text):
+        raise ZonebotError(refusal)
+    mentions = finder.find(text)
+    rules, places = read_by_rules(text, mentions, finder.vocabulary), places_of(mentions)
+    named = [zone for zones in places.values() for zone in zones]
+    if len(wanted) == 1:  # Then it is the zone that an unclear place means.
+        named += [z for z in wanted if not mentions or any(z in each.zones for each in mentions)]
+    elif unsettled := rules.unsettled(places):
+        what = "names no zone" if UNNAMED in unsettled else "names a zone ambiguously"
+        raise ZonebotError(f"The note {what}; name one in full, say citywide, or pass --zone.")
+    return _Note(places, [zone for zone in latest if covers(named, zone)], rules)
+
+
+def _unheld(
+    zones: list[Snapshot], config: Config, note: _Note | None, reading: Reading | None
+) -> dict[str, Imbalance]:
+    """Each zone's imbalance with the note in force, unless the note puts it on hold."""
+    found = {}
+    for each in zones:
+        if note and any(r.danger_in(each.zone, note.places) for r in (note.rules, reading) if r):
+            continue
+        said = reading.statements(each.zone, note.places, each.at) if note and reading else []
+        requests = correct(each, said, config.economics).requests
+        found[each.zone] = assess(each.driver_count, requests, config.thresholds)
+    return found

@@ -1,0 +1,96 @@
+"""Runs history through the real polls on a simulated clock, with no Slack and no model."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent.imbalance import Imbalance
+from bot.cards.blocks import as_plain_text, escape
+from bot.city.city import City
+from bot.city.setup import CitySetup
+from bot.config import Config
+from bot.watch.alerts import redraw_alert
+from bot.watch.feed_watch import watch_feed
+from bot.watch.poll import poll
+from bot.zones.reconsider import reconsider_next
+from storage.database import IN_MEMORY
+from storage.outbox import POST
+from storage.snapshots import SnapshotRow
+from storage.store import Store
+
+_HOUR = 3600
+Batch = tuple[float, list[SnapshotRow]]
+
+
+@dataclass
+class Replay:
+    hours: float = 0
+    polls: int = 0
+    messages: int = 0  # New top-level ones.
+    most_in_an_hour: int = 0
+    thread_replies: int = 0
+    episodes: int = 0
+    big_shortages: int = 0
+    big_shortages_alerted: int = 0
+    picks: dict[str, int] = field(default_factory=dict)
+    projected_gain: int = 0
+
+    @property
+    def messages_per_hour(self) -> float:
+        return self.messages / max(self.hours, 1)
+
+
+def replay(
+    rows: Iterable[SnapshotRow],
+    config: Config,
+    poll_seconds: float,
+    big: tuple[float, float],
+    progress: Callable[[Sequence[Batch]], Iterable[Batch]] = iter,
+) -> Replay:
+    """Polls whenever a poll would have found new rows. `big` is a shortage's ratio and size."""
+    polls: dict[float, list[SnapshotRow]] = {}
+    for row in rows:
+        polls.setdefault(-(-row[1] // poll_seconds) * poll_seconds, []).append(row)
+    now, result = 0.0, Replay(polls=len(polls))
+    city = City(CitySetup(None, config, Path(IN_MEMORY), ("CREPLAY",)), lambda: now)
+    store = city.store
+    for at, batch in progress(sorted(polls.items())):
+        now = at
+        store.snapshots.add(batch)
+        watch_feed(city)
+        _settle(city)
+        poll(city)
+        _settle(city)
+        alert = store.alerts.latest()
+        shown = (
+            as_plain_text(store.outbox[alert.thread.key].body)
+            if alert and not alert.closed_at
+            else ""
+        )
+        for zone, _, drivers, requests, *_ in batch:
+            if requests > drivers and Imbalance(drivers, requests, "deficit", "none").exceeds(*big):
+                result.big_shortages += 1
+                result.big_shortages_alerted += f"*{escape(zone)}*" in shown
+    result.hours = (max(polls) - min(polls)) / _HOUR if polls else 0
+    _count(store, result)
+    return result
+
+
+def _settle(city: City) -> None:
+    while reconsider_next(city) or redraw_alert(city):
+        pass
+
+
+def _count(store: Store, result: Replay) -> None:
+    posts = [each for each in store.outbox.all() if each.method == POST]
+    times = [each.queued_at for each in posts if each.thread is None]
+    result.messages, result.thread_replies = len(times), len(posts) - len(times)
+    result.most_in_an_hour = max(
+        (bisect_left(times, at + _HOUR) - index for index, at in enumerate(times)), default=0
+    )
+    result.episodes = len(store.episodes.all())
+    decisions = [s.decision for s in store.decisions.all() if s.decision and s.status != "info"]
+    result.picks = dict(Counter(each.pick.policy for each in decisions).most_common())
+    result.projected_gain = sum(each.gain(each.pick) for each in decisions)

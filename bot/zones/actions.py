@@ -1,0 +1,114 @@
+"""An approved action: started, extended, ended. Each step is appended, and the receiver told."""
+
+from datetime import UTC, datetime
+
+from agent.decision import Decision
+from agent.policy.evaluate import Evaluation
+from bot.cards import notices
+from bot.city.city import City
+from bot.config import MINUTE
+from bot.zones import audit
+from storage.actions import Action, Delivery, DeliveryKind, Extension
+from storage.outbox import Priority
+from storage.rows import new_id
+from storage.store import Store
+
+RAN_OUT, ENDED_EARLY, ON_HOLD = "its time was up", "ended early", "emergency hold"
+_END_RETRY_SECONDS = 24 * 3600
+
+
+def start(city: City, card_id: str, decision: Decision, plan: Evaluation, lead: str) -> None:
+    now, snapshot = city.clock(), decision.snapshot
+    if current := city.store.actions.in_force(snapshot.zone):
+        end(city, current, "replaced by another action", lead)
+    action = Action(
+        card_id=card_id,
+        zone=snapshot.zone,
+        plan=plan,
+        overrode=None if plan == decision.pick else decision.pick,
+        gap=snapshot.rider_request_count - snapshot.driver_count,
+        approver=lead,
+        starts_at=now,
+        ends_at=now + window(city),
+    )
+    city.store.actions.add(action)
+    _announce(city, action, "action.started", lead)
+
+
+def extend(city: City, action: Action, lead: str) -> None:
+    step = Extension(by=lead, at=city.clock(), until=action.ends_at + window(city))
+    city.store.actions.update(action, ends_at=step.until, extensions=[*action.extensions, step])
+    detail = f"until {city.config.clock_time(action.ends_at)}"
+    audit.record(city, "extended", action.zone, lead, row=action.plan, detail=detail)
+    _announce(city, action, "action.extended", lead)
+
+
+def end(city: City, action: Action, reason: str, lead: str | None = None) -> None:
+    store, at = city.store, min(city.clock(), action.ends_at)
+    store.actions.update(action, ended_at=at, ended_by=lead, end_reason=reason)
+    for delivery in store.deliveries.of(action.id):
+        if delivery.unsent:
+            store.deliveries.update(delivery, state="dropped")
+    audit.record(city, "ended", action.zone, lead, row=action.plan, detail=reason)
+    _announce(city, action, "action.ended", lead)
+    if lead is None and not city.setup.webhook_url:
+        # A quiet edit of the card could leave a surge running all night.
+        card = store.cards[action.card_id]
+        ask = notices.end_by_hand(action, reason == ON_HOLD, city.config.economics.currency)
+        # After the hold's own news, and ahead of everything else.
+        with city.work(max(city.priority, Priority.CLICK)):
+            city.send(f"by-hand:{action.id}", card.channel, ask, card.thread)
+
+
+def end_if_due(city: City, zone: str) -> None:
+    action = city.store.actions.in_force(zone)
+    if action and action.ends_at <= city.clock():
+        end(city, action, RAN_OUT)
+    elif action and is_stopped_by_a_hold(city.store, action):
+        end(city, action, ON_HOLD)
+
+
+def is_stopped_by_a_hold(store: Store, action: Action) -> bool:
+    """In its own zone, or in the one that it sends people to."""
+    return any(store.holds.on(zone) for zone in (action.zone, action.plan.neighbour) if zone)
+
+
+def window(city: City) -> float:
+    return city.config.timing.action_minutes * MINUTE
+
+
+def _announce(city: City, action: Action, kind: DeliveryKind, actor: str | None) -> None:
+    store, now = city.store, city.clock()
+    if action.ended_at is None:  # The zone is followed for as long as it runs.
+        store.cards.renew_claim(action.card_id, action.ends_at)
+    if not city.setup.webhook_url:
+        return
+    data = {
+        "action_id": action.id,
+        "city": city.name,
+        "zone": action.zone,
+        "policy": action.plan.policy,
+        "level": action.plan.level,
+        "neighbour": action.plan.neighbour,
+        "start": _iso(action.starts_at),
+        "end": _iso(action.ended_at or action.ends_at),
+        "approver": action.approver,
+        "actor": actor,
+        "reason": action.end_reason,
+    }
+    store.deliveries.hurry(action.zone, now)
+    store.deliveries.add(
+        Delivery(
+            id=f"msg_{new_id()}",
+            action_id=action.id,
+            zone=action.zone,
+            kind=kind,
+            body={"type": kind, "timestamp": _iso(now), "data": data},
+            due_at=now,
+            useless_after=now + _END_RETRY_SECONDS if kind == "action.ended" else action.ends_at,
+        )
+    )
+
+
+def _iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")

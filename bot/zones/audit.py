@@ -1,0 +1,39 @@
+"""The append-only record of who did what, when, and on which numbers."""
+
+from typing import Any
+
+from agent.decision import Decision
+from agent.policy.evaluate import Evaluation
+from bot.city.city import City
+from storage.records import BOT, AuditEntry
+
+
+def record(
+    city: City,
+    event: str,
+    zone: str,
+    actor: str | None = None,
+    *,
+    row: Evaluation | None = None,
+    decision: Decision | None = None,
+    detail: str = "",
+) -> None:
+    numbers: dict[str, Any] = {}
+    if snapshot := decision.snapshot if decision else city.store.snapshots.latest(zone):
+        numbers = snapshot.model_dump(mode="json", exclude={"zone"})
+    if decision:
+        numbers |= decision.flags.model_dump() | {"expected_requests": decision.imbalance.requests}
+    if row:
+        numbers["projected_profit"] = row.profit
+    city.store.audit.add(
+        AuditEntry(
+            at=city.clock(),
+            event=event,
+            zone=zone,
+            actor=actor or BOT,
+            policy=row.policy if row else None,
+            level=row.level if row else None,
+            detail=detail,
+            numbers=numbers,
+        )
+    )

@@ -1,0 +1,58 @@
+"""What the next decision must know: holds, caps, neighbours, and what was already tried."""
+
+from agent.policy.choice import Limits, neighbours_among
+from agent.policy.responses import Policy
+from bot.city.city import City
+from bot.config import MINUTE, Config
+from bot.zones.survey import survey
+from storage.actions import Action, Actions
+from storage.decisions import Decisions
+
+_FAILURES_ALLOWED = 2
+
+
+def limits_for(city: City, zone: str) -> Limits:
+    store, config, now = city.store, city.config, city.clock()
+    hold, action = store.holds.on(zone), store.actions.in_force(zone)
+    ruled_out = _failed(store.actions, zone, now - config.timing.memory_minutes * MINUTE)
+    ruled_out |= _rejected(store.decisions, zone, config, now)
+    fixed_levels = {}
+    # What is in force is never swapped for the runner-up. A refused change keeps its level.
+    if action and ruled_out.pop(action.plan.policy, None) and within_cap(action, config):
+        fixed_levels[action.plan.policy] = action.plan.level
+    names = config.zone(zone).neighbours or ()
+    unheld = survey(city, [name for name in names if not store.holds.on(name)])
+    return Limits(
+        hold=hold.reason if hold else None,
+        surge_cap=config.surge_cap(zone),
+        ruled_out=ruled_out,
+        fixed_levels=fixed_levels,
+        neighbours=neighbours_among(names, unheld),
+    )
+
+
+def within_cap(action: Action, config: Config) -> bool:
+    """The cap may have been lowered since the action was approved."""
+    plan = action.plan
+    return plan.policy != "surge_pricing" or plan.level <= config.surge_cap(action.zone)
+
+
+def _rejected(decisions: Decisions, zone: str, config: Config, now: float) -> dict[Policy, str]:
+    return {
+        each.decision.pick.policy: f"rejected at {config.clock_time(each.decided_at)}"
+        for each in decisions.rejected(zone, now - config.timing.rejection_minutes * MINUTE)
+        if each.decision and each.decided_at
+    }
+
+
+def _failed(actions: Actions, zone: str, since: float) -> dict[Policy, str]:
+    failures: dict[Policy, int] = {}
+    for action in actions.since(zone, since):
+        if action.outcome == "recovered":
+            failures.clear()
+        elif action.outcome == "narrowed":
+            failures.pop(action.plan.policy, None)
+        elif action.outcome == "no_better":
+            failures[action.plan.policy] = failures.get(action.plan.policy, 0) + 1
+    reason = "twice failed to narrow the gap"
+    return {policy: reason for policy, count in failures.items() if count >= _FAILURES_ALLOWED}

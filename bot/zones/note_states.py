@@ -1,0 +1,117 @@
+"""A note's states. They change here, and nowhere else.
+
+new      It has just arrived, or changed.
+kept     It is about some zones, and unread until one of them is imbalanced.
+queued   It waits for the model. What an earlier wording said holds meanwhile.
+read     Its statements are in force.
+failed   The reader gave no answer.
+closed   It needs no reading: chatter, a verdict, refused, or deleted.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from agent.readers import OpsNote
+from agent.reading.findings import RULES, Reading
+from agent.reading.rules import read_by_rules
+from bot.city.city import City
+from bot.zones.agenda import reconsider_soon
+from storage.notes import Note, NoteState
+from storage.store import Store
+
+# Any note can also become new again, or be closed.
+_NEXT: dict[NoteState, tuple[NoteState, ...]] = {
+    "new": ("kept", "queued", "read", "failed"),
+    "kept": ("queued", "read"),
+    "queued": ("read", "failed"),
+    "read": ("kept",),
+    "failed": ("queued", "read"),
+    "closed": (),
+}
+
+
+def changed(store: Store, note: Note, **changes: Any) -> None:
+    """It was edited, deleted, or had its zone picked."""
+    store.notes.update(note, state="new", **changes)
+
+
+def keep(city: City, note: Note) -> None:
+    _move(city, note, "kept", read_for=[])
+    _restate(city, note, None)
+
+
+def close(city: City, note: Note) -> None:
+    _move(city, note, "closed", unplaced_danger=None)
+    _restate(city, note, None)
+
+
+def fail(city: City, note: Note, problem: str) -> None:
+    _move(city, note, "failed", problem=problem)
+    _restate(city, note, None)
+
+
+def ask_for_reading(
+    city: City, note: Note, known: Reading | None, for_its_own_sake: bool = True
+) -> None:
+    """Apply what the reader is `known` to say, or else queue the note for the model."""
+    read_for = note.zones if for_its_own_sake else []
+    if known:
+        _move(city, note, "read", read_for=read_for)
+        _restate(city, note, known)
+        return
+    _move(city, note, "queued", read_for=read_for)
+    if not note.implicit:
+        seen = {"timestamp": note.ts, "name": "eyes"}
+        city.send(f"seen:{note.id}", note.channel, seen, method="reactions.add")
+
+
+def finish_reading(city: City, note: Note, reading: Reading) -> None:
+    _move(city, note, "read")
+    _restate(city, note, reading)
+
+
+def keep_again(city: City, zones: Sequence[str]) -> None:
+    """After a note is taken back: those read only because it tipped their zone are unread again."""
+    for zone in zones:
+        for note in city.store.notes.about(zone, city.notes_in_force_since):
+            if note.state == "read" and not note.read_for:
+                keep(city, note)
+
+
+def reading_of(city: City, note: Note, reader: str | None = None) -> Reading | None:
+    """What the city's reader, or another, made of the note as it is worded now."""
+    stored = city.store.readings.of(note.id, note.text, reader or city.reader)
+    return stored.reading if stored else None
+
+
+def rules_reading(city: City, note: Note) -> Reading:
+    if reading := reading_of(city, note, RULES):
+        return reading
+    return read_by_rules(note.text, city.finder.find(note.text), city.finder.vocabulary)
+
+
+def for_reader(city: City, note: Note) -> OpsNote:
+    rules, until = rules_reading(city, note), note.at + city.note_seconds
+    return OpsNote(note.id, note.text, note.at, note.places, rules, until, note.author)
+
+
+def _move(city: City, note: Note, state: NoteState, **changes: Any) -> None:
+    if state != "closed" and state not in _NEXT[note.state]:
+        raise ValueError(f"A note cannot go from {note.state} to {state}.")
+    # Only a zone's cards are drawn when it is reconsidered. Other replies wait for this flag.
+    more_than_cards = any(topic.kind != "card" for topic in note.replies.values())
+    due = note.state != "new" and (more_than_cards or (city.has_model and state == "read"))
+    changes = {"problem": None, "places": note.places, "implicit": note.implicit} | changes
+    city.store.notes.update(note, state=state, replies_due=due, **changes)
+    city.store.notes.list_under_zones(note)
+
+
+def _restate(city: City, note: Note, reading: Reading | None) -> None:
+    before = city.store.statements.withdraw(note.id)
+    if note.replies:
+        city.store.cards.watch_those_of(note.id)
+    if reading:
+        worded = for_reader(city, note)
+        for zone in note.zones:
+            city.store.statements.add(zone, worded.statements(zone, reading), note_id=note.id)
+    reconsider_soon(city, {*before, *note.zones})

@@ -1,0 +1,91 @@
+"""From the facts in force to a zone's proposal, its action and its cards."""
+
+import logging
+
+from agent.decision import Decision
+from bot.city.city import City
+from bot.config import MINUTE
+from bot.zones import actions, calls, claims, proposals, results
+from bot.zones.graph_run import run_graph
+from bot.zones.showing import draw
+from storage.cards import Card
+from storage.database import StorageError
+
+log = logging.getLogger(__name__)
+
+_PAUSE_AFTER_FAILURE = 30
+_NEVER = 1e18
+
+
+def reconsider(
+    city: City, zone: str, by: str | None = None, refresh: bool = False
+) -> Decision | None:
+    """Work the whole zone out again, in the caller's transaction. It is safe to call at any time.
+
+    `by` is whoever's click led here. With `refresh`, a proposal that stands gets today's numbers.
+    """
+    store = city.store
+    actions.end_if_due(city, zone)
+    ran_out = results.report_results(city, zone)
+    proposals.expire_if_due(city, zone)
+
+    card, decision = claims.current_card(city, zone), None
+    if card or ran_out or store.notes.kept(zone, city.notes_in_force_since, 1):
+        run = run_graph(city, zone)
+        decision = run.decision
+        if ran_out and decision and proposals.wants_another(city, decision):
+            card = claims.follow_up_card(city, ran_out, card)
+        proposals.update(city, zone, card, run, by, refresh)
+    else:
+        proposals.retire(city, zone)
+    calls.call_leads(city, zone)
+
+    cards = {each.id: each for each in store.cards.watched(zone)} | (
+        {card.id: card} if card else {}
+    )
+    # Newest first: its post is awaited, and the older ones only point to it.
+    watched = [draw(city, each, card) for each in reversed(cards.values())]
+    if any(watched):
+        store.agenda.seen(zone, city.clock(), _next_change(city, zone, card))
+    else:
+        store.agenda.drop(zone)
+    store.alerts.outdate()
+    return decision
+
+
+def reconsider_next(city: City) -> bool:
+    """One due zone a transaction, so that no click waits behind a whole city."""
+    due = city.store.agenda.next_due(city.clock())
+    if due is None:
+        return False
+    with city.work(due.priority):  # By itself: no later fault may keep an action running.
+        actions.end_if_due(city, due.zone)
+    try:
+        with city.work(due.priority):
+            reconsider(city, due.zone)
+    except StorageError:
+        raise
+    except Exception:
+        log.exception("A zone could not be reconsidered.", extra={"zone": due.zone})
+        city.store.agenda.seen(due.zone, city.clock(), city.clock() + _PAUSE_AFTER_FAILURE)
+    return True
+
+
+def _next_change(city: City, zone: str, card: Card | None) -> float:
+    """When the clock alone will next change something."""
+    store, timing, now = city.store, city.config.timing, city.clock()
+    unusable, rejection = timing.unusable_minutes * MINUTE, timing.rejection_minutes * MINUTE
+    times: list[float | None] = [card.until if card else None]
+    if live := store.decisions.live_in(zone):
+        times += [live.expires_at, calls.reminder_time(city, live)]
+    for action in store.actions.without_result(zone):
+        times.append(action.ends_at if action.ended_at is None else action.ended_at + unusable)
+    for statement in store.statements.unexpired(zone, now):
+        times += [statement.starts_at, statement.expires_at]
+    for rejected in store.decisions.rejected(zone, now - rejection):
+        times.append((rejected.decided_at or 0) + rejection)
+    if snapshot := store.snapshots.latest(zone):
+        times.append(snapshot.at + unusable + 1)
+    if snooze := store.snoozes.latest(zone):
+        times.append(snooze.until)
+    return min((at for at in times if at and at > now), default=_NEVER)

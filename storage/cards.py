@@ -1,0 +1,59 @@
+"""Cards: the messages in which zones are shown."""
+
+from storage.outbox import StoredThread, Thread
+from storage.rows import Row, Rows
+
+
+class Card(Row):
+    """One message about one zone. The one with the best claim is the zone's current card."""
+
+    key: str  # Of its message in the outbox.
+    zone: str
+    channel: str
+    thread: StoredThread
+    at: float
+    note_id: str | None = None
+    withdrawn: bool = False  # Its note is deleted, or no longer about this zone.
+    gone: bool = False  # Withdrawn with nothing on record, so its message shows something else.
+    news_at: float | None = None  # When its note or fix gave a fact. The newest has the best claim.
+    asked_at: float | None = None  # When a person or an alert last asked for a proposal here.
+    until: float = 0  # When its claim lapses.
+    clicked_by: str | None = None  # Whose click made its decision, and so is not pinged by it.
+    watched: bool = True  # It is drawn again whenever its zone is reconsidered.
+
+
+class Cards(Rows[Card]):
+    name, row = "cards", Card
+
+    def current(self, zone: str, now: float) -> Card | None:
+        order = "news_at IS NULL, coalesce(news_at, asked_at) DESC, rowid DESC"
+        return self._first("zone = ? AND until > ?", zone, now, order=order)
+
+    def watched(self, zone: str) -> list[Card]:
+        return self._where("zone = ? AND watched", zone)
+
+    def watch(self, card_id: str) -> None:
+        """Unless its message has gone to another of its note's replies."""
+        self.db.write("UPDATE cards SET watched = 1 WHERE id = ? AND NOT gone", card_id)
+
+    def watch_those_of(self, note_id: str) -> None:
+        self.db.write("UPDATE cards SET watched = 1 WHERE note_id = ? AND NOT withdrawn", note_id)
+
+    def renew_claim(self, card_id: str, until: float) -> None:
+        sql = "UPDATE cards SET until = max(until, ?) WHERE id = ? AND until > 0"
+        self.db.write(sql, until, card_id)
+
+    def renew_claims(self, zone: str | None, until: float) -> None:
+        """For the watched cards of one zone, or of all."""
+        where = "watched AND until > 0 AND zone = coalesce(?, zone)"
+        self.db.write(f"UPDATE cards SET until = max(until, ?) WHERE {where}", until, zone)
+
+    def of_note(self, note_id: str) -> list[Card]:
+        return self._where("note_id = ?", note_id)
+
+    def in_thread(self, thread: Thread) -> list[Card]:
+        return self._where("thread = ? AND (NOT withdrawn OR until > 0)", str(thread))
+
+    def recent_threads(self, since: float, limit: int) -> list[Thread]:
+        sql = "SELECT thread FROM cards WHERE at > ? GROUP BY thread ORDER BY max(at) DESC LIMIT ?"
+        return list(map(Thread.parse, self.db.column(sql, since, limit)))

@@ -1,0 +1,69 @@
+"""Rows are pydantic models, which sqlite-utils reads and writes."""
+
+import json
+import secrets
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from storage.database import Database
+
+Value = TypeVar("Value")
+# sqlite-utils writes lists and objects as JSON, and reads them back as text.
+Json = Annotated[Value, BeforeValidator(lambda v: json.loads(v) if isinstance(v, str) else v)]
+
+
+def new_id() -> str:
+    """Random, so a button from another deployment or an older backup matches no row here."""
+    return secrets.token_hex(8)
+
+
+class Row(BaseModel):
+    id: str = Field(default_factory=new_id)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Rows(Generic[Model]):
+    name: ClassVar[str]
+    key: ClassVar[str] = "id"
+    row: type[Model]
+
+    def __init__(self, db: Database) -> None:
+        self.db, self._table = db, db.table(self.name)
+
+    def get(self, key: str | None) -> Model | None:
+        return self._first(f"{self.key} = ?", key) if key else None
+
+    def __getitem__(self, key: str) -> Model:
+        if (row := self.get(key)) is None:
+            raise KeyError(key)
+        return row
+
+    def all(self) -> list[Model]:
+        return self._where("true")
+
+    def add(self, *rows: Model) -> None:
+        with self.db.transaction():
+            self._table.insert_all(row.model_dump(mode="json") for row in rows)
+
+    def update(self, row: Model, **changes: Any) -> None:
+        """Write just these columns, to the database and to `row`."""
+        for column, value in changes.items():
+            setattr(row, column, value)
+        with self.db.transaction():
+            values = row.model_dump(mode="json", include=set(changes))
+            self._table.update(getattr(row, self.key), values)
+
+    def _where(
+        self, where: str, *values: Any, order: str = "rowid", limit: int = -1
+    ) -> list[Model]:
+        sql = f"SELECT * FROM {self.name} WHERE {where} ORDER BY {order} LIMIT {limit}"
+        return [self.row.model_validate(each) for each in self.db.records(sql, *values)]
+
+    def _first(self, where: str, *values: Any, order: str = "rowid") -> Model | None:
+        return next(iter(self._where(where, *values, order=order, limit=1)), None)
+
+    def _last(self, where: str, *values: Any) -> Model | None:
+        return self._first(where, *values, order="rowid DESC")

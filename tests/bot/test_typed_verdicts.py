@@ -1,0 +1,82 @@
+import pytest
+
+from bot.sandbox.workspace import LEAD, OPERATOR
+from tests.support.slack import words
+
+
+@pytest.fixture
+def card(shift):
+    return shift.card("game is on at the stadium")
+
+
+def test_an_approval_counts_however_it_is_worded_or_formatted(shift):
+    forms = [
+        "Approved",
+        "approve please",
+        "`approve`",
+        "*approve*",
+        "_Approve._",
+        "@zonebot approve",
+    ]
+    forms += ["Yes, approved, thanks!", "approve it :+1:", "APPROVE 👍"]
+    for count, typed in enumerate(forms, 1):
+        card = shift.card("game is on at the stadium")
+
+        shift.say(typed, LEAD, card["thread_ts"])
+
+        assert shift.audit().count("approved") == count, typed
+        shift.click(card, "End now")
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        ("Rejected: too dear", "too dear"),
+        ("reject, the road is clear now", "the road is clear now"),
+        ("*reject* it's too dear", "it's too dear"),
+        ("No, reject this - game ends soon", "game ends soon"),
+        ("rejected because it is late", "because it is late"),
+    ],
+)
+def test_a_rejection_keeps_its_reason_and_is_no_news(shift, card, typed, reason):
+    shift.say(typed, LEAD, card["thread_ts"])
+
+    assert f"“{reason}”" in words(card)
+    assert shift.replies(card["thread_ts"]) == [card]
+    assert "Traffic:" not in words(card)
+
+
+def test_a_doubtful_verdict_starts_nothing_and_its_lead_is_told_how(shift, card):
+    forms = [
+        "approve?",
+        "ok go",
+        "don't approve yet",
+        "approve if it gets worse",
+        "~approve~",
+        "👍",
+    ]
+    forms += ["not approved", "aprove", "approve 1.3x", "reject?", "reject if it rains tomorrow"]
+    forms += ["rejected riders are complaining", "approve stadium", "go ahead", "reject"]
+    for typed in forms:
+        before = len(shift.workspace.messages)
+
+        shift.say(typed, LEAD, card["thread_ts"])
+
+        assert shift.audit() == ["proposed"], typed
+        assert len(shift.workspace.messages) == before + 2, typed
+        assert "`reject" in shift.told(LEAD)
+
+
+def test_others_talk_of_approving_in_peace(shift, card):
+    shift.say("ok go", OPERATOR, card["thread_ts"])
+    shift.say("can someone approve?", OPERATOR, card["thread_ts"])
+
+    assert shift.told(OPERATOR) is None
+    assert shift.replies(card["thread_ts"]) == [card]
+
+
+def test_a_lead_who_approves_outside_the_thread_is_told_where_to(shift, card):
+    shift.say("approve", LEAD)
+
+    assert "in its thread" in shift.told(LEAD)
+    assert shift.audit() == ["proposed"]
