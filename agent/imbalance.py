@@ -50,9 +50,14 @@ class Imbalance(NamedTuple):
         return high > 0 and high >= low * ratio and high - low >= gap
 
 
+def out_of_balance(drivers: float, requests: float, limits: Thresholds) -> bool:
+    high = max(drivers, requests)
+    return high > 0 and high >= min(drivers, requests) * limits.imbalanced_ratio
+
+
 def assess(drivers: float, requests: float, limits: Thresholds) -> Imbalance:
     counts = Imbalance(drivers, requests, "balanced", "none")
-    if not counts.exceeds(limits.imbalanced_ratio, 0):
+    if not out_of_balance(drivers, requests, limits):
         return counts
     short = requests > drivers
     severe_ratio = limits.severe_ratio if short else limits.severe_surplus_ratio

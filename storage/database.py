@@ -5,10 +5,11 @@ quicker than SQLite's own sleep-and-retry, and makes each transaction see a stil
 take turns, so bulk work done in small transactions never keeps a click waiting.
 """
 
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ from storage.migrations import migrations
 
 IN_MEMORY = ":memory:"
 _BUSY_SECONDS = 10
+_CACHED_STATEMENTS = 1024  # One note takes more than the default holds.
+_WRITES_TO = re.compile(r"(?:INTO|UPDATE|FROM)(?: OR \w+)? (\w+)")
+_ALREADY = nullcontext()
 _REMEDIES = {
     "SQLITE_FULL": "the disk is full; free some space and work resumes by itself",
     "SQLITE_IOERR": "the disk refused a write; check that it is not full or failing",
@@ -34,62 +38,78 @@ class StorageError(ZonebotError):
     """The database cannot be used for now. Nothing was half written."""
 
 
+class _Table(sqlite_utils.db.Table):
+    def exists(self) -> bool:
+        return True  # The migrations have seen to that, so each insert need not ask.
+
+
 class Database:
     def __init__(self, path: Path | str) -> None:
         self.path = path
-        self.on_commit: Callable[[], object] = lambda: None
+        self.on_commit: Callable[[set[str]], object] = lambda tables: None  # Those that changed.
+        self._written: set[str] = set()
         self.problem: str | None = None  # Why the last write failed, until one succeeds.
         self._lock, self._next_in_line = threading.Lock(), threading.Lock()
         self._holder: int | None = None
-        with self._guarded():
+        with self.turn():
             self._connection = sqlite3.connect(
-                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path,
+                _BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=_CACHED_STATEMENTS,
             )
             self._db = db = sqlite_utils.Database(self._connection, execute_plugins=False)
             db.enable_wal()
             # An acknowledged note or approval must outlive a power cut, not only a crash.
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA temp_store = MEMORY")  # Each sqlite-utils insert is a savepoint.
             if migrations.pending(db):
                 with self.transaction():
                     migrations.apply(db)
             elif len(migrations.applied(db)) > len(migrations.pending(_blank())):
                 raise StorageError(f"The database {path} was written by a newer zonebot.")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def turn(self) -> AbstractContextManager[None]:
+        """The connection to oneself, with its failures named."""
+        return _ALREADY if self._holder == threading.get_ident() else self._take_turn()
+
+    def transaction(self) -> AbstractContextManager[None]:
         """All or nothing. An inner transaction is part of the outer one."""
-        with self._guarded():
-            connection = self._connection
-            if connection.in_transaction:
-                yield
-                return
-            before = connection.total_changes
-            connection.execute("BEGIN IMMEDIATE")
+        inner = self._holder == threading.get_ident() and self._connection.in_transaction
+        return _ALREADY if inner else self._begin()
+
+    @contextmanager
+    def redoable(self) -> Iterator[None]:
+        """For work that would simply be done again if a power cut undid it.
+
+        Its commit does not wait for the disk. The next commit that does takes it along, and no
+        message is posted before such a commit.
+        """
+        with self.turn():
+            self._connection.execute("PRAGMA synchronous = NORMAL")
             try:
                 yield
-                connection.execute("COMMIT")
             finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
-            if connection.total_changes == before:
-                return
-            self.problem = None
-        self.on_commit()
+                self._connection.execute("PRAGMA synchronous = FULL")
 
-    def table(self, name: str) -> sqlite_utils.db.Table:
-        """Write to it only inside a transaction."""
-        return sqlite_utils.db.Table(self._db, name)
+    def insert(self, table: str, records: list[dict[str, Any]]) -> None:
+        with self.transaction():
+            _Table(self._db, table).insert_all(records)
+            self._written.update([table] if records else [])
 
     def records(self, sql: str, *values: Any) -> list[dict[str, Any]]:
-        with self._guarded():
-            return list(self._db.query(sql, values))
+        with self.turn():
+            cursor = self._connection.cursor()
+            cursor.row_factory = sqlite3.Row
+            return list(map(dict, cursor.execute(sql, values)))
 
     @staticmethod
     def slots(values: Sized) -> str:
         return ", ".join("?" * len(values))
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        with self._guarded():
+        with self.turn():
             return self._connection.execute(sql, values).fetchall()
 
     def column(self, sql: str, *values: Any) -> list[Any]:
@@ -104,14 +124,17 @@ class Database:
 
     def write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
         with self.transaction():
-            return self._connection.executemany(sql, rows).rowcount
+            changed = self._connection.executemany(sql, rows).rowcount
+            if changed:
+                self._written.update(_WRITES_TO.findall(sql)[:1])
+            return changed
 
     def integrity(self) -> str:
         return "; ".join(self.column("PRAGMA integrity_check"))
 
     def backup(self, target: Path) -> None:
         """A consistent copy in one file, safe to take while another process writes."""
-        with self._guarded(), closing(sqlite3.connect(target)) as copy:
+        with self.turn(), closing(sqlite3.connect(target)) as copy:
             self._connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
 
@@ -120,33 +143,39 @@ class Database:
             self._connection.close()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        """The connection to oneself, without a transaction."""
-        if self._holder == threading.get_ident():
-            yield
-            return
+    def _begin(self) -> Iterator[None]:
+        with self.turn():
+            connection, self._written = self._connection, set()
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                connection.execute("COMMIT")
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+            if not (written := self._written):
+                return
+            self.problem = None
+        self.on_commit(written)
+
+    @contextmanager
+    def _take_turn(self) -> Iterator[None]:
         # A bare lock lets the thread that has just let go take it again, ahead of any waiting.
         with self._next_in_line:
             self._lock.acquire()
         self._holder = threading.get_ident()
         try:
             yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorname", "")
+            remedy = next((v for k, v in _REMEDIES.items() if code.startswith(k)), None)
+            if remedy is None:
+                raise
+            self.problem = remedy
+            raise StorageError(f"Cannot use the database {self.path}: {remedy}.") from None
         finally:
             self._holder = None
             self._lock.release()
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        with self.turn():
-            try:
-                yield
-            except sqlite3.Error as error:
-                code = getattr(error, "sqlite_errorname", "")
-                remedy = next((v for k, v in _REMEDIES.items() if code.startswith(k)), None)
-                if remedy is None:
-                    raise
-                self.problem = remedy
-                raise StorageError(f"Cannot use the database {self.path}: {remedy}.") from None
 
 
 def _blank() -> sqlite_utils.Database:

@@ -25,6 +25,7 @@ class Pick(BaseModel):
     zones: list[str]
     by: str | None = None
     typed_in: str | None = None  # The id of the reply that gave it, unless it was clicked.
+    replaced: "Pick | None" = None  # The answer that it corrected, which returns if it is deleted.
 
 
 class Note(Row):

@@ -5,6 +5,7 @@ import secrets
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
+from sqlite_utils.db import jsonify_if_needed
 
 from storage.database import Database
 
@@ -31,7 +32,7 @@ class Rows(Generic[Model]):
     row: type[Model]
 
     def __init__(self, db: Database) -> None:
-        self.db, self._table = db, db.table(self.name)
+        self.db = db
 
     def get(self, key: str | None) -> Model | None:
         return self._first(f"{self.key} = ?", key) if key else None
@@ -45,16 +46,16 @@ class Rows(Generic[Model]):
         return self._where("true")
 
     def add(self, *rows: Model) -> None:
-        with self.db.transaction():
-            self._table.insert_all(row.model_dump(mode="json") for row in rows)
+        self.db.insert(self.name, [row.model_dump(mode="json") for row in rows])
 
     def update(self, row: Model, **changes: Any) -> None:
         """Write just these columns, to the database and to `row`."""
         for column, value in changes.items():
             setattr(row, column, value)
-        with self.db.transaction():
-            values = row.model_dump(mode="json", include=set(changes))
-            self._table.update(getattr(row, self.key), values)
+        # sqlite-utils' update reads the schema and the row first, which slows a card by a tenth.
+        values = row.model_dump(mode="json", include=set(changes))
+        sql = f"UPDATE {self.name} SET {' = ?, '.join(values)} = ? WHERE {self.key} = ?"
+        self.db.write(sql, *map(jsonify_if_needed, values.values()), getattr(row, self.key))
 
     def _where(
         self, where: str, *values: Any, order: str = "rowid", limit: int = -1

@@ -34,7 +34,7 @@ def policy_table(
     imbalance: Imbalance, flags: Flags, limits: Limits, economics: Economics, thresholds: Thresholds
 ) -> tuple[Evaluation, ...]:
     """Every candidate, most profitable first; those not allowed carry the reason."""
-    if limits.surge_cap is not None:
+    if limits.surge_cap not in (None, economics.surge_cap):
         economics = economics.model_copy(update={"surge_cap": limits.surge_cap})
     market = one_window(imbalance.drivers, imbalance.requests, flags, economics)
     rows = [_row(market, policy, limits, thresholds) for policy in CANDIDATES[imbalance.type]]
@@ -87,6 +87,6 @@ def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds)
         row = project(market, policy, limits.fixed_levels[policy], thresholds)
     else:
         row = best_level(market, policy, thresholds)
-    if policy == "do_nothing":
+    if policy == "do_nothing" or not (reason or neighbour):
         return row
     return row.model_copy(update={"not_allowed": reason, "neighbour": neighbour})

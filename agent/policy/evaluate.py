@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from agent.errors import first_problem
-from agent.imbalance import Thresholds, assess
+from agent.imbalance import Thresholds, out_of_balance
 from agent.policy.economics import WINDOW_MINUTES, Economics
-from agent.policy.responses import POLICIES, RESPONSES, Market, Policy, levels
+from agent.policy.responses import POLICIES, RESPONSES, Market, Policy, Response, levels
 from agent.zone import Flags, Frozen, Snapshot
 
 
@@ -68,37 +68,44 @@ def best_level(market: Market, policy: Policy, thresholds: Thresholds) -> Evalua
 
     Riders answer prices so weakly that profit alone would send every deficit to the cap.
     """
-    tried = []
+    profits = {}
     for level in levels(policy, market.economics):
-        tried.append(project(market, policy, level, thresholds))
-        if tried[-1].resolved:
+        after = RESPONSES[policy](market, level)
+        profits[level] = _profit(market, policy, after)
+        if not out_of_balance(after.drivers, after.requests, thresholds):
             break
-    return max(tried, key=lambda evaluation: evaluation.profit)
+    return project(market, policy, max(profits, key=profits.__getitem__), thresholds)
 
 
 def project(market: Market, policy: Policy, level: float, thresholds: Thresholds) -> Evaluation:
-    e = market.economics
     after = RESPONSES[policy](market, level)
-    trips = min(after.requests, after.drivers * market.trips_each)
-    unserved = after.requests - trips
-    idle = after.drivers - trips / market.trips_each
+    trips = _trips(market, after)
+    scale = market.economics.counts_minutes / WINDOW_MINUTES
+    return Evaluation(
+        policy=policy,
+        level=level,
+        profit=_profit(market, policy, after),
+        resolved=not out_of_balance(after.drivers, after.requests, thresholds),
+        trips_served=round(trips + after.riders_moved, 1),
+        riders_lost=round(after.requests - trips + after.priced_out, 1),
+        drivers=round(after.drivers * scale, 1),
+        requests=round(after.requests * scale, 1),
+    )
+
+
+def _trips(market: Market, after: Response) -> float:
+    return min(after.requests, after.drivers * market.trips_each)
+
+
+def _profit(market: Market, policy: Policy, after: Response) -> float:
+    e, trips = market.economics, _trips(market, after)
     profit = (
         e.take_rate * e.fare * (trips * after.price + after.trips_elsewhere)
         - after.paid
         - after.paid_per_trip * trips
-        - e.lost_rider_cost * unserved
+        - e.lost_rider_cost * (after.requests - trips)
         - e.priced_out_cost * after.priced_out
-        - e.idle_driver_cost * idle
+        - e.idle_driver_cost * (after.drivers - trips / market.trips_each)
         - (e.action_cost if policy != "do_nothing" else 0)
     )
-    scale = e.counts_minutes / WINDOW_MINUTES
-    return Evaluation(
-        policy=policy,
-        level=level,
-        profit=round(profit, 2),
-        resolved=assess(after.drivers, after.requests, thresholds).type == "balanced",
-        trips_served=round(trips + after.riders_moved, 1),
-        riders_lost=round(unserved + after.priced_out, 1),
-        drivers=round(after.drivers * scale, 1),
-        requests=round(after.requests * scale, 1),
-    )
+    return round(profit, 2)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from agent.imbalance import ImbalanceType
@@ -36,15 +37,15 @@ class Market:
     economics: Economics
     room: float = math.inf  # How many riders or drivers a neighbour can take.
 
-    @property
+    @cached_property
     def speed(self) -> float:
         return self.economics.speed(self.flags)
 
-    @property
+    @cached_property
     def trips_each(self) -> float:
         return self.economics.trips_per_driver * self.speed
 
-    @property
+    @cached_property
     def reachable_drivers(self) -> float:
         """Drivers who could arrive in time: a busier zone has more nearby, bad roads fewer."""
         return (self.drivers + self.requests) / 2 * self.speed

@@ -1,6 +1,7 @@
 """Spots danger to people. A rumour counts: a needless hold costs less than a surge in an attack."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from agent.reading.clauses import Clause, quote
 from agent.reading.findings import Danger
@@ -48,6 +49,7 @@ def find_dangers(
     return tuple(dangers.values())
 
 
+@lru_cache(maxsize=16)  # A note is looked at on arrival, and again when it is read.
 def _safety_cues(text: str, vocabulary: Vocabulary) -> Sequence[Cue]:
     return vocabulary.cues("safety", vocabulary.normalize(tokenize(text)))
 

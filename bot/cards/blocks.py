@@ -40,7 +40,8 @@ def by(user: str | None) -> str:
 
 def unsigned(body: Message) -> Message:
     """A mention notifies in a new message, but not in an edit. So credit is added by an edit."""
-    quiet: Message = json.loads(re.sub(r"\bby <@\w+>", "by a colleague", json.dumps(body)))
+    text, credits = re.subn(r"by <@\w+>", "by a colleague", json.dumps(body))
+    quiet: Message = json.loads(text) if credits else body
     return quiet
 
 

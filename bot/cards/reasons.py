@@ -23,6 +23,8 @@ def age(seconds: float) -> str:
 
 def reasons(view: CardView, decision: Decision, config: Config) -> list[Block]:
     parts = [_numbers(view, decision, config), *_notes(view, decision, config)]
+    if view.status == "replaced":  # How its note was read still matters. Its table does not.
+        return parts
     approved = view.approved
     if len(decision.table) > 1:
         parts.append(_table(decision, approved.plan if approved else decision.pick))

@@ -44,7 +44,8 @@ def receive(city: City, said: Said) -> None:
                     urgent=urgent,
                 )
         elif _is_our_business(city, said):
-            parent = store.notes.find(said.channel, said.thread_ts)
+            is_reply = said.thread_ts != said.ts
+            parent = store.notes.find(said.channel, said.thread_ts) if is_reply else None
             note = Note(
                 **vars(said) | {"guest": said.guest or said.bot},
                 at=float(said.ts),

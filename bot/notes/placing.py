@@ -106,7 +106,7 @@ def answer_question(city: City, reply: Note, mentions: Sequence[Mention], report
         note, place = asking[-1], next(iter(asking[-1].picks))
     else:
         return False
-    pick = Pick(zones=zones, by=reply.author, typed_in=reply.id)
+    pick = Pick(zones=zones, by=reply.author, typed_in=reply.id, replaced=note.picks.get(place))
     _set_picks(city, note, note.picks | {place: pick})
     return True
 
@@ -115,18 +115,26 @@ def take_back_typed_picks(city: City, reply: Note) -> None:
     """The reply that gave an answer was edited or deleted."""
     if reply.thread_ts != reply.ts and (reply.deleted or reply.edited_at):
         for note in _earlier_in_thread(city, reply):
-            picks = {place: p for place, p in note.picks.items() if p.typed_in != reply.id}
-            if picks != note.picks:
-                _set_picks(city, note, picks)
+            left = {place: _without_reply(pick, reply) for place, pick in note.picks.items()}
+            if left != note.picks:
+                _set_picks(city, note, {place: pick for place, pick in left.items() if pick})
+
+
+def _without_reply(pick: Pick | None, reply: Note) -> Pick | None:
+    if pick is None:
+        return None
+    earlier = _without_reply(pick.replaced, reply)
+    return earlier if pick.typed_in == reply.id else pick.model_copy(update={"replaced": earlier})
 
 
 def _set_picks(city: City, note: Note, picks: dict[Place, Pick]) -> None:
-    note_states.changed(city.store, note, picks=picks, urgent=True)
+    unsettled: Places = {place: [] for place in note.picks if place not in picks}
+    note_states.changed(city.store, note, picks=picks, places=note.places | unsettled, urgent=True)
 
 
 def _asked_places(note: Note) -> list[Place]:
-    asked = [Place(topic.about) for topic in note.replies.values() if topic.kind == "question"]
-    return [] if note.deleted else [*asked, *note.picks]
+    asked = [place for place, zones in note.places.items() if not zones or place in note.picks]
+    return [] if note.deleted or note.state == "closed" else asked
 
 
 def _earlier_in_thread(city: City, reply: Note) -> list[Note]:

@@ -1,6 +1,7 @@
 """What a new or changed note is: chatter, a verdict, the answer to a question, or news."""
 
 import logging
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from agent.reading.findings import Reading, too_long
@@ -86,7 +87,11 @@ def _triage(city: City, seen: Note) -> None:
     if danger:
         holds.hold_for(city, seen.model_copy(update={"places": places}), look.rules)
     priority = Priority.SAFETY if danger else Priority.CLICK if look.verdict else Priority.NOTE
-    with city.work(priority):
+    # News can be read again from its note. A verdict or an emergency must not wait for that.
+    with (
+        city.store.db.redoable() if priority == Priority.NOTE else nullcontext(),
+        city.work(priority),
+    ):
         note = city.store.notes[seen.id]
         if note != seen:  # It has just changed, and comes round again.
             return

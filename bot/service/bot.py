@@ -81,16 +81,16 @@ class Bot:
         reader = ModelReader(model) if model else RulesReader()
         explainer = ModelExplainer(model) if model else TemplateExplainer()
         work = ModelWork(self.cities, reader, explainer, self.metrics)
-        yield Worker("model", work.step, patience=settings.model_timeout + 120)
+        yield Worker("model", work.step, patience=settings.model_timeout + 120, lingers=True)
         for city, webhooks in zip(self.cities, self.webhooks, strict=True):
-            yield Worker("zones", partial(_follow_zones, city), city.name)
+            yield Worker("zones", partial(_follow_zones, city), city.name, lingers=True)
             yield Worker("webhook", webhooks.step, city.name, finish=webhooks.wait)
         yield Worker("homes", partial(publish_homes, self.workspace))
         pacer = Pacer(settings.posts_per_second)  # Slack's rates are the workspace's.
         for city in self.cities:
             sender = Sender(city, client, pacer, self.metrics)
             for lane in LANES:
-                yield Worker(lane, partial(sender.step, lane), city.name)
+                yield Worker(lane, partial(sender.step, lane), city.name, lingers=lane != "posts")
 
 
 def _follow_zones(city: City) -> bool:

@@ -30,6 +30,15 @@ log = logging.getLogger(__name__)
 # Hosts allow 30 s between SIGTERM and SIGKILL. Whatever is unfinished resumes at the next start.
 _DRAIN_SECONDS = {"notes": 4, "model": 4, "webhook": 4}
 _DRAIN_OTHERS_SECONDS = 1.5
+# The tables whose change may give a worker something to do. Idle, each also looks by itself.
+_WORK_COMES_IN = {
+    "notes": {"notes"},
+    "model": {"notes", "decisions"},
+    "zones": {"agenda", "alerts"},
+    "webhook": {"deliveries"},
+    "homes": {"marks"},
+}
+_OUTBOX = {"outbox"}
 _CLOSE_SECONDS = 1
 _EXIT_SECONDS = 27
 
@@ -119,9 +128,9 @@ class Service:
             )
         self.schedule.modify_job("catch_up", next_run_time=datetime.now(UTC))
 
-    def _wake(self, city: str | None) -> None:
+    def _wake(self, city: str | None, written: set[str]) -> None:
         for worker in self.bot.workers:
-            if worker.city in (city, None):
+            if worker.city in (city, None) and written & _WORK_COMES_IN.get(worker.name, _OUTBOX):
                 worker.wake()
 
     def _drain(self) -> None:

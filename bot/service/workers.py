@@ -10,6 +10,7 @@ from storage.database import StorageError
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.25
+_LINGER_SECONDS = 0.01
 _PAUSE_AFTER_FAILURE = 2
 
 
@@ -20,13 +21,16 @@ class Worker:
         step: Callable[[], bool],
         city: str | None = None,
         patience: float = 120,
+        lingers: bool = False,
         finish: Callable[[float], object] = lambda seconds: None,
     ) -> None:
         """`step` says whether it found work. One that outlasts `patience` seconds is stuck.
 
-        `finish` waits, up to so many seconds, for work that a step has only begun.
+        `finish` waits, up to so many seconds, for work that a step has only begun. One that
+        `lingers` lets a moment pass when it is woken, so that a new card is posted first.
         """
         self.name, self.step, self.patience, self.finish = name, step, patience, finish
+        self._linger_seconds = _LINGER_SECONDS if lingers else 0
         self.city, self.label = city, f"{city} {name}" if city else name
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._last_success = time.monotonic()
@@ -67,3 +71,5 @@ class Worker:
                 if last_round:
                     return
                 self._wake.wait(_IDLE_SECONDS)
+                if self._linger_seconds:
+                    time.sleep(self._linger_seconds)

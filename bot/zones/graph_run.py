@@ -20,6 +20,14 @@ from storage.decisions import Decisions
 from storage.notes import Readings
 
 _NOTES_A_RUN = 20
+_USED = (
+    "decision",
+    "explanation",
+    "explained_by",
+    "explanation_problem",
+    "readings",
+    "counted_type",
+)
 _agent = cache(build_agent)
 
 
@@ -82,7 +90,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         "notes": [note_states.for_reader(city, note) for note in kept],
         "limits": limits_for(city, zone),
     }
-    result = _agent().invoke(facts, context=context)
+    result = _agent().invoke(facts, context=context, output_keys=_USED)
     if supposing is None and (readings := result.get("readings")):
         for note in kept:
             for_its_own_sake = result["counted_type"] != "balanced"

@@ -10,12 +10,10 @@ import sys
 import time
 from datetime import UTC, datetime
 
+from bot.city.city import City
+from bot.city.setup import CitySetup
 from bot.config import Config
-from bot.decisions.leads import Leads
-from bot.desk import Desk
-from bot.settings import settings_from
 from bot.watch.poll import poll
-from storage.store import Store
 from tests.support.process import COMMAND, environment
 
 
@@ -27,16 +25,14 @@ def timed(work):
 
 def poll_of_ten_thousand_zones(folder):
     def first_poll(count, attempt):
-        store = Store(folder / f"{count}-{attempt}.db")
-        store.snapshots.add(
+        city = City(CitySetup(None, Config(), folder / f"{count}-{attempt}.db", ("C1",)), time.time)
+        city.store.snapshots.add(
             [
                 (f"Sector {n}", time.time(), 20, 21 if n % 3 else 40 + n % 50, False, False, "none")
                 for n in range(count)
             ]
         )
-        leads = Leads((), lambda group: (), time.time)
-        desk = Desk(settings_from(channels="C1"), Config(), store, time.time, leads)
-        return timed(lambda: poll(desk))
+        return timed(lambda: poll(city))
 
     small, large = (statistics.median(first_poll(n, k) for k in range(5)) for n in (1000, 10_000))
     return (

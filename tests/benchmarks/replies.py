@@ -13,8 +13,10 @@ from agent.model.connect import connect
 from agent.model.reader import read_by_model
 from bot.config import Config
 from bot.sandbox.workspace import CHANNEL, OPERATOR
-from storage.decisions import Card, StoredDecision
+from storage.cards import Card
+from storage.decisions import StoredDecision
 from storage.notes import Note
+from storage.outbox import UPDATE, Outgoing, Thread
 from storage.store import Store
 from tests.support.models import ModelServer
 from tests.support.process import ROOT, environment, eventually, running
@@ -46,15 +48,14 @@ class TimedSlack(FaultySlack):
 
 
 @contextmanager
-def bot(folder, **settings):
+def bot(folder, zones=ZONES, **settings):
     folder.mkdir(exist_ok=True)
-    rows = [(zone, time.time(), 10, 18, False, True, "none") for zone in ZONES]
+    rows = [(zone, time.time(), 10, 18, False, True, "none") for zone in zones]
     Store(folder / "zonebot.db").snapshots.add(rows)
+    quiet = {"poll_seconds": 0, "keep_days": 0}
     with (
         TimedSlack() as slack,
-        running(
-            folder, "run", **slack.settings(), poll_seconds=0, keep_days=0, **settings
-        ) as process,
+        running(folder, "run", **slack.settings() | quiet | settings) as process,
     ):
         eventually(lambda: slack.sockets.connections)
         yield slack, process
@@ -123,27 +124,32 @@ def _fill(store):
     store.snapshots.add(rows)
     with store.transaction():
         for n in range(100_000):
-            at, zone, key = past - (100_000 - n) * 10, ZONES[n % 60], f"old{n}"
-            note = Note(key, CHANNEL, f"{at:.6f}", f"{at:.6f}", OPERATOR, NOTES[n % 180], at, at)
-            note.places = {zone: [zone]}
-            store.notes.add(note)
-            store.notes.file(note, "kept" if n % 3 == 0 else "read")
-            said = Statement(
-                flag="rain_flag",
-                value=True,
-                evidence="",
-                reader="rules",
-                at=at,
-                expires_at=at + 5400,
+            _add_old_note(
+                store, f"old{n}", ZONES[n % 60], NOTES[n % 180], past - (100_000 - n) * 10
             )
-            store.statements.add(zone, [said], key)
-            store.cards.add(Card(key, key, zone, CHANNEL, f"{CHANNEL}/{note.ts}", at, key))
-            store.decisions.add(
-                StoredDecision(key, key, zone, at, key, None, at, None, "expired", at)
-            )
-            store.outbox.put(key, CHANNEL, {}, now=at, priority=1)
-            store.outbox.sent(store.outbox[key], note.ts, at)
     store.db.close()
+
+
+def _add_old_note(store, key, zone, text, at):
+    ts, until, state = f"{at:.6f}", at + 5400, "read" if int(at) % 3 else "kept"
+    where = {"channel": CHANNEL, "ts": ts, "thread_ts": ts, "places": {zone: [zone]}}
+    note = Note(id=key, author=OPERATOR, text=text, at=at, received_at=at, state=state, **where)
+    store.notes.add(note)
+    store.notes.list_under_zones(note)
+    said = {"flag": "rain_flag", "value": True, "evidence": "", "reader": "rules"}
+    store.statements.add(zone, [Statement(at=at, expires_at=until, **said)], note_id=key)
+    thread = Thread(CHANNEL, ts)
+    claim = {"note_id": key, "news_at": at, "until": until, "watched": False}
+    store.cards.add(
+        Card(id=key, key=key, zone=zone, channel=CHANNEL, thread=thread, at=at, **claim)
+    )
+    empty = dict.fromkeys(("decision", "snapshot_at", "explanation", "facts"))
+    times = dict.fromkeys(("at", "checked_at", "expires_at"), at)
+    store.decisions.add(
+        StoredDecision(zone=zone, card_id=key, run_id=key, status="expired", **times, **empty)
+    )
+    sent = {"method": UPDATE, "pending": False, "ts": ts, "body": {}, "priority": 1}
+    store.outbox.add(Outgoing(key=key, target=CHANNEL, thread=thread, queued_at=at, **sent))
 
 
 def twenty_thousand_notes(folder):

@@ -27,13 +27,17 @@ def test_a_typed_zone_is_as_good_as_a_picked_one(shift, picker, typed):
 
 def test_a_typed_zone_can_be_corrected_edited_and_deleted(shift, picker):
     ts = picker["thread_ts"]
-    shift.say("Campus", thread=ts)
+    first = shift.say("Campus", thread=ts)
 
     correction = shift.say("no sorry, downtown", thread=ts)
     assert words(picker).startswith("Downtown")
     shift.edit(correction, "Old Town")
     assert words(picker).startswith("Old Town")
     shift.delete(correction)
+    assert words(picker).startswith(CAMPUS)
+    shift.edit(first, "Airport")
+    assert words(picker).startswith("Airport")
+    shift.delete(first)
 
     assert "Which zone" in words(picker)
 

@@ -140,7 +140,7 @@ def test_a_cards_record_only_grows(shift, card):
 
 
 def test_an_override_shows_its_loss_first_and_is_called_one_after(shift):
-    shift.snapshot("Downtown", 40, 52)
+    shift.snapshot("Downtown", 4, 7)
     card = shift.card("dry downtown")
     labels = [each["text"]["text"] for each in controls(card)["Approve another…"]["options"]]
     [loss] = [label for label in labels if "a loss" in label]
