@@ -14,8 +14,9 @@ from pydantic import BaseModel
 
 from bot.__main__ import app
 from bot.cards.clicks import Click
+from bot.city.setup import load_cities
 from bot.config import Config, load_config
-from bot.settings import NAMES
+from bot.settings import NAMES, settings_from
 from bot.slack.app import COMMAND, EVENTS
 from bot.slack.client import SCOPES
 from bot.slack.commands import USAGE, VERBS
@@ -96,6 +97,7 @@ def test_the_docs_links_lead_somewhere_and_the_example_configuration_loads():
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     assert load_config(ROOT / "examples/zonebot.toml").surge_cap(STADIUM) == 1.8
+    assert len(load_cities(settings_from(cities=ROOT / "examples/cities.toml"))) == 2
 
 
 def test_help_loads_no_heavy_library():
