@@ -46,7 +46,7 @@ class Note(Row):
     places: Json[Places] = {}
     picks: Json[dict[Place, Pick]] = {}
     implicit: bool = False  # Names no zone and shows no condition: answered only if it says one.
-    read_for: Json[list[str]] = []  # Its zones when their counts, or a person, had it read.
+    read_for: Json[list[str]] = []  # The zones whose counts, or a person, have had it read.
     replies: Json[dict[str, Topic]] = {}  # By outbox key.
     replies_due: bool = False  # Something that they show has changed.
     unplaced_danger: str | None = None  # Its words, while nobody has said where.
@@ -58,6 +58,10 @@ class Note(Row):
     @property
     def citywide(self) -> bool:
         return CITYWIDE in self.zones
+
+    @property
+    def stays_read(self) -> bool:
+        return bool({*self.read_for} & {*self.zones})
 
     def reply_key(self, index: int) -> str:
         return f"reply:{self.id}:{index}"

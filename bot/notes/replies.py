@@ -81,12 +81,11 @@ def _claim(
     """The card, with the claim that its note and the fixes made on it give it now."""
     fixes = city.store.fixes.on(card.id) if note.replies else []
     news = [fix.at for fix in fixes if fix.changed]
-    asked_at = None
+    asked_at = card.asked_at
     if rules and reading and not card.withdrawn:
         says = note.state != "failed" and reading.statements(card.zone, note.places, note.at)
         if says or any(each.danger_in(card.zone, note.places) for each in (rules, reading)):
             news.append(note.at)
-        asked_at = card.asked_at
         # Nothing was read, yet it was meant for the bot: that opens a zone that has no card.
         meant = note.mentions_bot or rules.statements(card.zone, note.places, note.at)
         if meant and not (news or asked_at) and note.state != "failed":
@@ -95,8 +94,8 @@ def _claim(
     until = 0.0
     if news_at:
         until = max(card.until, news_at + city.note_seconds)
-    elif asked_at:
-        until = max(card.until, asked_at + city.proposal_seconds)
+    elif asked_at and not card.withdrawn:
+        until = max(0 if card.news_at else card.until, asked_at + city.proposal_seconds)
     return card.model_copy(update={"news_at": news_at, "asked_at": asked_at, "until": until})
 
 

@@ -95,13 +95,13 @@ def _triage(city: City, seen: Note) -> None:
         note = city.store.notes[seen.id]
         if note != seen:  # It has just changed, and comes round again.
             return
-        was_read_for, note.places = note.read_for, places
-        note_states.keep_again(city, was_read_for)
+        note.places = places
+        note_states.keep_again(city, note.read_for)
         placing.take_back_typed_picks(city, note)
         if note.deleted or (not danger and (_is_verdict(city, note, look) or not heard)):
             _close(city, note)
         else:
-            _take_news(city, note, look, was_read_for)
+            _take_news(city, note, look)
 
 
 def _look(city: City, note: Note) -> _Look:
@@ -139,7 +139,7 @@ def _is_verdict(city: City, note: Note, look: _Look) -> bool:
     return not look.rules.findings
 
 
-def _take_news(city: City, note: Note, look: _Look, was_read_for: list[str]) -> None:
+def _take_news(city: City, note: Note, look: _Look) -> None:
     rules, vocabulary = look.rules, city.finder.vocabulary
     reports = bool(rules.findings or rules.dangers)
     if placing.answer_question(city, note, look.mentions, reports) and not reports:
@@ -165,7 +165,7 @@ def _take_news(city: City, note: Note, look: _Look, was_read_for: list[str]) -> 
             reweigh_fixes(city.store, note, rules)
         if refusal:
             note_states.fail(city, note, refusal[0].lower() + refusal[1:-1])
-        elif set(was_read_for) & set(note.zones):  # Once read, it stays read through an edit.
+        elif note.stays_read:
             note_states.ask_for_reading(city, note, note_states.reading_of(city, note))
         else:
             note_states.keep(city, note)

@@ -36,7 +36,7 @@ def changed(store: Store, note: Note, **changes: Any) -> None:
 
 
 def keep(city: City, note: Note) -> None:
-    _move(city, note, "kept", read_for=[])
+    _move(city, note, "kept")
     _restate(city, note, None)
 
 
@@ -54,7 +54,7 @@ def ask_for_reading(
     city: City, note: Note, known: Reading | None, for_its_own_sake: bool = True
 ) -> None:
     """Apply what the reader is `known` to say, or else queue the note for the model."""
-    read_for = note.zones if for_its_own_sake else []
+    read_for = sorted({*note.read_for, *(note.zones if for_its_own_sake else ())})
     if known:
         _move(city, note, "read", read_for=read_for)
         _restate(city, note, known)
@@ -74,7 +74,7 @@ def keep_again(city: City, zones: Sequence[str]) -> None:
     """After a note is taken back: those read only because it tipped their zone are unread again."""
     for zone in zones:
         for note in city.store.notes.about(zone, city.notes_in_force_since):
-            if note.state == "read" and not note.read_for:
+            if note.state == "read" and not note.stays_read:
                 keep(city, note)
 
 

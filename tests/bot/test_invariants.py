@@ -118,7 +118,8 @@ class FridayNight(RuleBasedStateMachine):
                 return
             self.shift.edit(note.ts, f"{zone}: {news}")
             self.shift.edit(note.ts, f"{note.zone}: {note.news}")
-        assert self._flags_and_proposals() == before or self._the_clock_struck()
+        after = self._flags_and_proposals()
+        assert after == before or self._the_clock_struck(), (before, after)
 
     @rule(index=INDEX, user=PERSON)
     def approve(self, index, user):
