@@ -24,6 +24,7 @@ class Pick(BaseModel):
 
     zones: list[str]
     by: str | None = None
+    at: float = 0
     typed_in: str | None = None  # The id of the reply that gave it, unless it was clicked.
     replaced: "Pick | None" = None  # The answer that it corrected, which returns if it is deleted.
 
@@ -37,7 +38,8 @@ class Note(Row):
     at: float
     received_at: float
     mentions_bot: bool = False
-    guest: bool = False
+    guest: bool = False  # Or a bot: neither can be a lead.
+    heard: bool = True  # False for a guest's, which is stored only to be refused.
     urgent: bool = False  # It may tell of danger, and so goes first in every queue.
     edited_at: float = 0
     deleted: bool = False
@@ -54,6 +56,10 @@ class Note(Row):
     @property
     def zones(self) -> list[str]:
         return list(dict.fromkeys(zone for zones in self.places.values() for zone in zones))
+
+    @property
+    def is_reply(self) -> bool:
+        return self.thread_ts != self.ts
 
     @property
     def citywide(self) -> bool:
@@ -112,6 +118,10 @@ class Notes(Rows[Note]):
         is_kept = "unread AND (SELECT state FROM notes WHERE id = note_id) = 'kept'"
         return self._listed(is_kept, zone, since, limit)
 
+    def read_since(self, since: float) -> list[Note]:
+        """With those that are being read."""
+        return self._where("state IN ('read', 'queued') AND at > ?", since, order="at")
+
     def zones_with_unread(self, since: float) -> set[str]:
         return set(self.db.column("SELECT zone FROM note_zones WHERE unread AND at > ?", since))
 
@@ -138,6 +148,9 @@ class Readings(Rows[StoredReading]):
                 note_id=note.id, text=note.text, reader=reading.reader, reading=reading, at=at
             )
         )
+
+    def of_other_wordings(self, note: Note) -> list[StoredReading]:
+        return self._where("note_id = ? AND text != ?", note.id, note.text)
 
     def of(self, note_id: str, text: str, reader: str) -> StoredReading | None:
         return self._last("note_id = ? AND text = ? AND reader = ?", note_id, text, reader)

@@ -8,6 +8,7 @@ SCHEMA = """
 CREATE TABLE agenda (
     zone TEXT PRIMARY KEY, seen_at REAL NOT NULL, due_at REAL NOT NULL, priority INTEGER NOT NULL);
 ALTER TABLE notes ADD urgent INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE notes ADD heard INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE notes ADD read_for TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE notes ADD replies_due INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE notes ADD unplaced_danger TEXT;
@@ -55,6 +56,14 @@ ROWS = """
 UPDATE notes SET state = 'queued' WHERE state = 'woken';
 UPDATE notes SET read_for = (
     SELECT json_group_array(zone) FROM note_zones WHERE note_id = notes.id) WHERE state = 'read';
+UPDATE notes SET heard = 0 WHERE guest AND state = 'closed' AND replies = '{}';
+UPDATE holds SET notice = (
+    SELECT key FROM outbox WHERE key LIKE 'hold:%' AND queued_at BETWEEN holds.at AND holds.at + 10
+    AND instr(body, holds.reason) ORDER BY queued_at) WHERE lifted_at IS NULL;
+UPDATE fixes SET note_said = (
+    SELECT json_group_object(json_extract(value, '$.flag'), json_extract(value, '$.value'))
+    FROM json_each((SELECT reading FROM readings WHERE note_id = fixes.note_id AND reader = 'rules'
+        AND at <= fixes.at ORDER BY rowid DESC), '$.findings'));
 UPDATE fixes SET card_id = (
     SELECT id FROM cards WHERE note_id = fixes.note_id AND zone = fixes.zone ORDER BY rowid DESC);
 UPDATE cards SET (news_at, until) = (

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from agent.reading.clauses import Clause, quote
-from agent.reading.findings import Danger
+from agent.reading.findings import Danger, Place
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
 
+_NAME_ONLY = 2  # Words.
 _SIGNS = {"danger", "hazard", "harm"}
 _NEGATION_REACH = 2  # Words.
 
@@ -44,9 +46,24 @@ def find_dangers(
     for clause, cue in live:
         if cue.tags & alarming:
             evidence = quote(text, clause.start, max(clause.end, cue.end))
-            for place in clause.places:
+            for place in [*clause.places, *_listed_with(clause, clauses, cues)]:
                 dangers.setdefault(place, Danger(place=place, evidence=evidence))
     return tuple(dangers.values())
+
+
+def _listed_with(clause: Clause, clauses: Sequence[Clause], cues: Sequence[Cue]) -> list[Place]:
+    """The other zones of "gas leak in A and B", or of "A and B are being evacuated"."""
+
+    def is_only_a_name(other: Clause) -> bool:
+        alarms = any(other.start <= cue.start < other.end for cue in cues)
+        return bool(other.named) and other.size <= _NAME_ONLY and not (other.cues or alarms)
+
+    sentence = [each for each in clauses if each.sentence == clause.sentence]
+    at = sentence.index(clause)
+    sides = (reversed(sentence[:at]), sentence[at + 1 :]) if clause.named else ()
+    return [
+        place for side in sides for each in takewhile(is_only_a_name, side) for place in each.named
+    ]
 
 
 @lru_cache(maxsize=16)  # A note is looked at on arrival, and again when it is read.

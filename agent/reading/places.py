@@ -94,7 +94,10 @@ class ZoneFinder:
 
     def is_in_full(self, mention: Mention, text: str) -> bool:
         """False for a mere part of a zone's name, as "Manhattan" is of Manhattan Valley."""
-        if mention.zones != (mention.place,) or mention.place.citywide:
+        if mention.place.citywide:  # "Everywhere" is as often said of one street.
+            said_here = self.vocabulary.normalize(tokenize(text[mention.start : mention.end]))
+            return any("citywide" in cue.tags for cue in self.vocabulary.cues("places", said_here))
+        if mention.zones != (mention.place,):
             return not mention.ambiguous
         said = tuple(map(self._respell, _phrase(text[mention.start : mention.end])))
         sides = (set(_phrase(side)) - _PADDING for side in mention.place.split("/"))

@@ -44,9 +44,10 @@ def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) 
         note_said=_said(note, note_states.rules_reading(city, note), zone) if note else {},
     )
     store.fixes.add(fix)
+    unread = store.notes.unread(zone, city.notes_in_force_since, 1)  # It outranks those too.
     for flag in changed:
         # Dated with what it corrects: a misread note never described the zone at any time.
-        corrected = [each.at for each in (current.get(flag), note) if each]
+        corrected = [each.at for each in (current.get(flag), note, *unread) if each]
         statement = Statement(
             flag=flag,
             value=chosen[flag],

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agent.reading.findings import CITYWIDE, Danger, Reading, covers
+from rapidfuzz import fuzz
+
+from agent.reading.findings import Danger, Reading, covers
 from bot.cards import holds as cards
 from bot.city.city import City
 from bot.city.refusals import AlreadyWaiting, Refusal
@@ -11,11 +13,13 @@ from bot.zones import audit
 from bot.zones.agenda import reconsider_soon
 from bot.zones.opening import open_zone
 from bot.zones.survey import imbalanced, survey
-from storage.holds import Hold, Holds
-from storage.notes import Note
+from storage.holds import Hold
+from storage.notes import Note, Topic
 from storage.outbox import Priority, Thread
 from storage.rows import new_id
+from storage.store import Store
 
+_SAME_WORDS = 80  # Of 100.
 Where = tuple[str, Thread | None]  # A channel, and perhaps a thread in it.
 
 
@@ -46,7 +50,7 @@ def place_holds(
         for hold in holds:
             audit.record(city, "held", hold.zone, author, detail=reason)
         if tell:
-            announce(city, holds, tell)
+            _announce(city, holds, tell)
         running = store.actions.all_in_force()
         stopped = [a.zone for a in running if covers(zones, a.zone) or a.plan.neighbour in zones]
         store.agenda.add(stopped, Priority.SAFETY)
@@ -57,21 +61,25 @@ def place_holds(
 def hold_for(city: City, note: Note, reading: Reading) -> None:
     store = city.store
     for danger in reading.dangers:
-        zones = [
-            z for z in note.places.get(danger.place, ()) if _is_news(store.holds, note, danger, z)
-        ]
+        zones = [z for z in note.places.get(danger.place, ()) if _is_news(store, note, danger, z)]
         # If the note has been answered, its reply changes by an edit, which notifies nobody.
         answered = any(map(store.outbox.has_left, note.replies))
-        tell = (note.channel, store.outbox.thread_of(note.channel, note.thread_ts))
-        place_holds(city, zones, danger.evidence, note.author, note.id, tell if answered else None)
+        tell = _thread_of(store, note) if answered else None
+        place_holds(city, zones, danger.evidence, note.author, note.id, tell)
 
 
-def announce(city: City, holds: Sequence[Hold], where: Where) -> None:
-    key = f"hold:{new_id()}"
-    for hold in holds:
-        city.store.holds.update(hold, notice=key)
-    with city.work(Priority.SAFETY):
-        _show_notice(city, key, where)
+def tell_untold(city: City, note: Note) -> None:
+    """A hold that none of its note's replies shows, or shows any longer, gets a notice."""
+    shown = note.replies.values()
+    untold = [
+        hold
+        for hold in city.store.holds.of_note(note.id)
+        if not (hold.notice or hold.lifted_at)
+        and Topic(kind="summary") not in shown
+        and Topic(kind="card", about=hold.zone) not in shown
+    ]
+    if untold:
+        _announce(city, untold, _thread_of(city.store, note))
 
 
 def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
@@ -88,11 +96,24 @@ def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
         if hold.citywide:  # It has no card of its own to say so.
             city.send(f"lifted:{hold.id}", city.channel, cards.city_freed(hold))
     reconsider_soon(city, [hold.zone for hold in lifted])
-    for key in dict.fromkeys(hold.notice for hold in lifted):
-        if notice := store.outbox.get(key):
-            _show_notice(city, notice.key, (notice.target, notice.thread))
-            zones = [hold.zone for hold in lifted if hold.notice == key and not hold.citywide]
-            _resume(city, zones, (notice.target, notice.thread or Thread(key=notice.key)), lead)
+    notices = [each for key in {hold.notice for hold in lifted} if (each := store.outbox.get(key))]
+    for notice in notices:
+        _show_notice(city, notice.key, (notice.target, notice.thread))
+    zones = [hold.zone for hold in lifted if not hold.citywide]
+    if notices:
+        _resume(
+            city, zones, (notices[0].target, notices[0].thread or Thread(key=notices[0].key)), lead
+        )
+    elif note := store.notes.get(lifted[0].note_id):
+        _resume(city, zones, _thread_of(store, note), lead)
+
+
+def _announce(city: City, holds: Sequence[Hold], where: Where) -> None:
+    key = f"hold:{new_id()}"
+    for hold in holds:
+        city.store.holds.update(hold, notice=key)
+    with city.work(Priority.SAFETY):
+        _show_notice(city, key, where)
 
 
 def _show_notice(city: City, key: str, where: Where) -> None:
@@ -110,11 +131,22 @@ def _resume(city: City, zones: list[str], where: Where, lead: str) -> None:
                 open_zone(city, zone, *where, lead)
 
 
-def _is_news(holds: Holds, note: Note, danger: Danger, zone: str) -> bool:
-    """A lifted hold settles every note written before it, and its own words if they are edited."""
-    return not any(
-        (hold.lifted_at or 0) >= max(note.at, note.edited_at)
-        or (hold.note_id, hold.reason) == (note.id, danger.evidence)
-        for hold in holds.since(zone, note.at)
-        if zone == CITYWIDE or not hold.citywide
+def _thread_of(store: Store, note: Note) -> Where:
+    return note.channel, store.outbox.thread_of(note.channel, note.thread_ts)
+
+
+def _is_news(store: Store, note: Note, danger: Danger, zone: str) -> bool:
+    """A lifted hold settles what had been said of its zone by then. A mended typo says no more."""
+    lifts = [
+        h.lifted_at for h in store.holds.since(zone, note.at) if h.lifted_at and h.zone == zone
+    ]
+    if not lifts:
+        return True
+    said_before = any(
+        earlier.place == danger.place
+        and fuzz.ratio(earlier.evidence, danger.evidence) >= _SAME_WORDS
+        for stored in store.readings.of_other_wordings(note)
+        for earlier in stored.reading.dangers
     )
+    pick = note.picks.get(danger.place)
+    return max(note.at, 0 if said_before else note.edited_at, pick.at if pick else 0) > max(lifts)

@@ -3,6 +3,7 @@
 from agent import wording
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
+from agent.reading.places import places_of
 from agent.reading.rules import read_by_rules
 from bot.approvals.holds import place_holds
 from bot.city.city import City
@@ -68,9 +69,13 @@ def reject(city: City, proposal: StoredDecision, lead: str, reason: str) -> None
 
 def hold_if_danger(city: City, proposal: StoredDecision, lead: str, reason: str) -> None:
     """A reason to reject may be an emergency. Call it first, outside any transaction."""
-    for danger in read_by_rules(reason, [], city.finder.vocabulary).dangers[:1]:
-        card = city.store.cards[proposal.card_id]
-        place_holds(city, [card.zone], danger.evidence, lead, tell=(card.channel, card.thread))
+    card, mentions = city.store.cards[proposal.card_id], city.finder.find(reason)
+    places = places_of(mentions)
+    for danger in read_by_rules(reason, mentions, city.finder.vocabulary).dangers:
+        named = [] if danger.place.citywide else places.get(danger.place)
+        place_holds(
+            city, named or [card.zone], danger.evidence, lead, tell=(card.channel, card.thread)
+        )
 
 
 def not_live(city: City, proposal: StoredDecision) -> NotLive:

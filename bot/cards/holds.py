@@ -28,7 +28,8 @@ class HoldOffer(BaseModel):
 def hold_notice(holds: Sequence[Hold], ping: str, config: Config) -> Message:
     """For holds that were placed together. It follows them until the last is lifted."""
     first, held = holds[0], [hold for hold in holds if hold.lifted_at is None]
-    place = place_name(first.zone) if len(holds) == 1 else f"{len(held or holds):,} zones"
+    meant = held or holds
+    place = f"{len(meant):,} zones" if meant[1:] else place_name(meant[0].zone)
     title = f"{place}: {'on hold' if held else 'hold lifted'}"
     placed = f"{by(first.author)} at {config.clock_time(first.at)}: {quoted(first.reason)}"
     everywhere = names([hold.zone for hold in holds], 20)
@@ -48,6 +49,20 @@ def hold_notice(holds: Sequence[Hold], ping: str, config: Config) -> Message:
 
 def city_freed(hold: Hold) -> Message:
     return blocks.notice(f"🟢 The citywide hold was lifted {by(hold.lifted_by)}.")
+
+
+def more_on_a_hold(zones: Sequence[str], reason: str, user: str, ping: str) -> Message:
+    return blocks.notice(
+        f"🛑 *{names(zones)}*, on hold. Added {by(user)}: {quoted(reason)} {ping}".strip()
+    )
+
+
+def which_to_lift(text: str, holds: Sequence[Hold]) -> Message:
+    offers = [
+        blocks.section(f"🛑 *{names([hold.zone])}*: {quoted(hold.reason, 100)}", lift_button(hold))
+        for hold in holds[:_MOST_AT_ONCE]
+    ]
+    return blocks.message(text, [blocks.section(text), *offers])
 
 
 def which_to_hold(

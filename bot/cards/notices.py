@@ -10,7 +10,7 @@ _VERDICTS: dict[Outcome, str] = {
     "recovered": "The zone has recovered.",
     "narrowed": "The gap narrowed.",
     "no_better": "The gap is no better.",
-    "unknown": "It ran too briefly to judge.",
+    "unknown": "It ran too briefly to judge the gap.",
 }
 
 

@@ -17,7 +17,7 @@ def picker(
 ) -> Message:
     """`zones` are the candidates of an ambiguous name, or every zone when none was named."""
     choices = [(zone, zone) for zone in zones]
-    if place == UNNAMED:
+    if place in (UNNAMED, CITYWIDE):
         question = "Which zone is this about?"
         choices.insert(min(len(choices), 10), (place_name(CITYWIDE), CITYWIDE))
     else:
@@ -45,4 +45,6 @@ def dismissed(note_id: str, user: str | None) -> Message:
 
 
 def unplaced_alarm(danger: str, ping: str) -> Message:
-    return blocks.notice(f"🛑 *Possible emergency:* {quoted(danger)} Pick its zone above. {ping}")
+    return blocks.notice(
+        f"🛑 *Possible emergency:* {quoted(danger)} Pick its zone in this thread. {ping}"
+    )

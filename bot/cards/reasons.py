@@ -74,7 +74,8 @@ def _statement(statement: Statement, decision: Decision, config: Config) -> str:
     name = wording.FLAG_NAMES[statement.flag].capitalize()
     old = wording.flag_value(decision.snapshot.flags[statement.flag])
     new = wording.flag_value(statement.value)
-    change = f"*{name}: {old} → {new}*" if old != new else f"{name}: {new}, confirmed"
+    same = f"{name}: {new}," + ("" if statement.reader == BY_HAND else " confirmed")
+    change = f"*{name}: {old} → {new}*" if old != new else same
     if statement.reader == BY_HAND:
         source = f"set by hand, {by(statement.author)}"
     else:

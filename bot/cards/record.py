@@ -23,7 +23,7 @@ def record_lines(record: Record, config: Config) -> list[str]:
         lines.append(
             (fix.at, f"🔧 Flags fixed {by(fix.author)} at {when(fix.at)}: {what or 'no change'}.")
         )
-    for hold in record.lifted:
+    for hold in record.lifted[-1:]:
         at, whose = hold.lifted_at or 0, "The city's hold" if hold.citywide else "The hold"
         lines.append((at, f"🟢 {whose} was lifted {by(hold.lifted_by)} at {when(at)}."))
     for action in record.actions:

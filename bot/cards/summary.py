@@ -51,12 +51,10 @@ def not_read(note: Note) -> Message:
     return blocks.message(text, [blocks.section(text, retry)])
 
 
-def withdrawal(note: Note, holds: Sequence[Hold]) -> Message:
-    text = f"The note was {'deleted' if note.deleted else 'changed'}, so this is withdrawn."
-    if not holds:
-        return blocks.notice(text)
-    text += f" {overview.names([hold.zone for hold in holds])} stays on hold until a lead lifts it."
-    return blocks.message(text, [blocks.section(text), *blocks.actions(_lift_buttons(holds))])
+def withdrawal(note: Note) -> Message:
+    return blocks.notice(
+        f"The note was {'deleted' if note.deleted else 'changed'}, so this is withdrawn."
+    )
 
 
 def _holds(note: Note, holds: Sequence[Hold], ping: str) -> tuple[list[str], list[Block]]:

@@ -36,10 +36,11 @@ def zone_card(view: CardView, config: Config, label: str = "") -> Message:
 def _headline(view: CardView, config: Config) -> tuple[str, str]:
     decision = view.decision
     unread = f"⚠️ *This note was not read:* {escape(view.not_read)}." if view.not_read else ""
+    unread += " The zone's numbers are uncorrected by it." if unread and not view.hold else ""
     if view.hold:
         return "on hold", f"{_why_held(view.hold, config)} {unread}".strip()
     if unread and view.brief:
-        return "note not read", f"{unread} The zone's numbers are uncorrected by it."
+        return "note not read", unread
     if view.brief:
         return _brief_headline(view)
     if decision is None:
@@ -63,7 +64,9 @@ def _brief_headline(view: CardView) -> tuple[str, str]:
     if view.record.lifted:
         return "hold lifted", ""
     if view.not_understood:
-        return "nothing changed", NOT_UNDERSTOOD
+        return "nothing changed", f"{NOT_UNDERSTOOD} For an emergency, use `/zone hold`."
+    if view.note and view.note.state == "queued":
+        return "note being read", ""
     if view.note and view.note.state == "kept":
         return "note kept", "It is read when the zone is imbalanced, or on a full check."
     return "noted", "A newer note has the last word." if view.superseded else ""
@@ -115,8 +118,9 @@ def _no_snapshot(view: CardView, config: Config) -> str:
 def _status_lines(view: CardView, config: Config) -> list[str]:
     lines = []
     if view.card and view.card.withdrawn and view.note:
-        how = "deleted" if view.note.deleted else "changed"
-        lines.append(f"The note was {how}, and no longer counts here. What people did stands.")
+        how = "was deleted" if view.note.deleted else "is no longer about this zone"
+        stands = "Only a lead lifts the hold." if view.hold else "What people did here stands."
+        lines.append(f"The note {how}. {stands}")
     until = config.clock_time(view.stored.expires_at) if view.stored else ""
     if view.status == "live":
         lines.append(f"Waiting for a shift lead until {until}.")

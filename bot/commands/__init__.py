@@ -1,1 +1,1 @@
-"""What people type after `/zone`, taken apart. Nothing here stores or sends anything."""
+"""What people type to the bot, taken apart. Nothing here stores or sends anything."""

@@ -28,10 +28,12 @@ class Where(NamedTuple):
     rest: str
 
 
-def split_places(text: str, finder: ZoneFinder, strict: bool = False) -> Where:
+def split_places(
+    text: str, finder: ZoneFinder, strict: bool = False, in_full: bool = False
+) -> Where:
     """The list of places that `text` starts with.
 
-    With `strict`, as for a hold, part of a name is in doubt, and so is any zone in the rest.
+    With `strict`, any zone in the rest is in doubt. With `in_full`, so is a mere part of a name.
     """
     mentions = finder.find(text)
     listed = _listed(text, mentions, strict)
@@ -50,7 +52,8 @@ def split_places(text: str, finder: ZoneFinder, strict: bool = False) -> Where:
     zones: list[str] = []
     for each in mentions:
         words = text[each.start : each.end]
-        if each in listed and not each.ambiguous and (not strict or finder.is_in_full(each, text)):
+        whole = not in_full or each.place.citywide or finder.is_in_full(each, text)
+        if each in listed and whole and not each.ambiguous:
             zones += each.zones
         elif each in listed or strict:
             wider = [CITYWIDE] if each in listed[:1] else []

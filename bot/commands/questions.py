@@ -15,47 +15,12 @@ _IF = re.compile(r"\b(?:what\s*(?:happens )?if|suppose|if)\b", re.IGNORECASE)
 _HISTORY = re.compile(r"\b(?:history|log)\b", re.IGNORECASE)
 _CITY = re.compile(rf"\b(?:{WHOLE_CITY})\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"[,;+&]|\b(?:and|but|with|plus)\b", re.IGNORECASE)
-_FILLER = frozenset(
-    [
-        "a",
-        "about",
-        "an",
-        "and",
-        "are",
-        "at",
-        "check",
-        "doing",
-        "for",
-        "going",
-        "how",
-        "hows",
-        "in",
-        "is",
-        "it",
-        "look",
-        "looking",
-        "looks",
-        "me",
-        "now",
-        "of",
-        "on",
-        "please",
-        "pls",
-        "right",
-        "s",
-        "show",
-        "status",
-        "the",
-        "there",
-        "today",
-        "tonight",
-        "up",
-        "what",
-        "whats",
-        "with",
-        "zone",
-        "zones",
-    ]
+_FILLER = set(
+    words(
+        "a about an and are at check doing for going hold holds how in is it list look looking "
+        "looks me now of on please pls right show status the there today tonight up what whats "
+        "hows with zone zones"
+    )
 )
 
 

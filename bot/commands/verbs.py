@@ -1,7 +1,6 @@
-"""A command's verb, wherever it stands, and the city that it names."""
+"""A command's verb, wherever it stands."""
 
 import re
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from agent.reading.places import ZoneFinder, without
@@ -21,7 +20,12 @@ _VERBS: dict[Verb, str] = {
 }
 _VERB = re.compile("|".join(rf"\b(?P<{v}>{form})\b" for v, form in _VERBS.items()), re.IGNORECASE)
 _BEFORE_A_VERB = re.compile(
-    rf"(?:\W|\b(?:{WHOLE_CITY}|please|pls|put|the|and|of|shift|a|an|emergency)\b)*", re.IGNORECASE
+    rf"(?:\W|\b(?:{WHOLE_CITY}|please|pls|put|the|and|of|on|shift|a|an|emergency)\b)*",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(r"\?|(?:status|history|list)\W*", re.IGNORECASE)
+_POLITE = re.compile(
+    r"\b(?:please|pls|put|an?|emergency)\b\s*$|^\W*(?:(?:please|pls|put)\b\s*)+", re.IGNORECASE
 )
 
 
@@ -43,35 +47,16 @@ def split_verb(text: str, finder: ZoneFinder) -> Command:
             continue
         before, after = text[: match.start()], text[match.end() :].lstrip(" :,")
         named = [each for each in mentions if each.end <= match.start()]
-        if not _BEFORE_A_VERB.fullmatch(without(before, named)) or (named and after == "?"):
+        asks = (named or match["hold"]) and _ASKING.fullmatch(after)
+        if asks or not _BEFORE_A_VERB.fullmatch(without(before, named)):
             break
         verb = next(verb for verb in _VERBS if match[verb])
-        place = re.sub(
-            r"(?i)\b(?:please|pls|put|a|an|emergency)\b\s*$|^\W*(?:(?:please|pls|put)\b\s*)+",
-            "",
-            before,
-        )
+        place = _POLITE.sub("", before)
         has_place = named or re.search(rf"(?i)\b(?:{WHOLE_CITY})\b", before)
         return Command(verb, f"{place.strip(' :,')}: {after}" if has_place else after)
     return Command(None, text)
 
 
-def split_city(
-    text: str, names: Iterable[str], finder: ZoneFinder | None
-) -> tuple[str | None, str]:
-    """A city named first, straight after the verb, or last after "in"; and the rest of the text.
-
-    `finder` is for the channel's city, whose zones outrank a city's name: London Bridge is a zone.
-    """
-    verb = _VERB.match(text)
-    zones = [m for m in finder.find(text) if finder.is_in_full(m, text)] if finder else []
-    for name in sorted(names, key=len, reverse=True):
-        spelt = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", name)))
-        for match in re.finditer(rf"(?i)(\b(?:in|for) )?\b{spelt}\b[:,]?", text):
-            before = text[: match.start()].strip()
-            leads = not before or (verb is not None and before == verb[0])
-            trails = match[1] and not verb and not text[match.end() :].strip(" ?.")
-            in_a_zone = any(z.start < match.end() and match.start() < z.end for z in zones)
-            if (leads or trails) and not in_a_zone:
-                return name, f"{before} {text[match.end() :].strip()}".strip()
-    return None, text
+def is_only_verb_and_places(text: str, finder: ZoneFinder) -> bool:
+    left = _VERB.sub(" ", without(text, finder.find(text)))
+    return bool(_BEFORE_A_VERB.fullmatch(left))

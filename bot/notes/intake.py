@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agent.reading.danger import hints_at_danger
 from bot.city.city import City
-from bot.notes.typed import parse_verdict
+from bot.commands.verdicts import parse_verdict
 from bot.zones import note_states
 from storage.notes import Note
 from storage.records import Bookmarks
@@ -27,8 +27,9 @@ class Said:
     bot: bool
 
 
-def receive(city: City, said: Said) -> None:
-    store = city.store
+def receive(city: City, said: Said) -> Note | None:
+    """Returns the note, if it is a new one."""
+    store, heard = city.store, not said.guest or city.config.slack.allow_guests
     urgent = hints_at_danger(said.text[:MESSAGE_LIMIT], city.finder.vocabulary)
     with store.transaction():
         if known := store.notes.find(said.channel, said.ts):
@@ -43,16 +44,19 @@ def receive(city: City, said: Said) -> None:
                     edited_at=said.edited_at,
                     urgent=urgent,
                 )
-        elif _is_our_business(city, said):
+        elif _is_our_business(city, said) if heard else urgent or _is_a_verdict(said.text):
             is_reply = said.thread_ts != said.ts
             parent = store.notes.find(said.channel, said.thread_ts) if is_reply else None
             note = Note(
                 **vars(said) | {"guest": said.guest or said.bot},
+                heard=heard,
                 at=float(said.ts),
                 received_at=city.clock(),
                 urgent=urgent or bool(parent and parent.unplaced_danger),
             )
             store.notes.add(note)
+            return note
+    return None
 
 
 def receive_deletion(city: City, channel: str, ts: str) -> None:
@@ -76,10 +80,12 @@ def listening_since(bookmarks: Bookmarks, channel: str, now: float) -> float:
     return since
 
 
+def _is_a_verdict(text: str) -> bool:
+    verdict = parse_verdict(text)
+    return verdict is not None and verdict.sure
+
+
 def _is_our_business(city: City, said: Said) -> bool:
-    if said.guest and not city.config.slack.allow_guests:
-        verdict = parse_verdict(said.text)
-        return verdict is not None and verdict.kind != "doubtful"  # It is kept to be refused.
     if said.edited_at and not said.mentions_bot:
         return float(said.ts) >= listening_since(city.store.bookmarks, said.channel, city.clock())
     return said.mentions_bot or bool(said.text)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage
 
 from agent.errors import ModelError, ZonebotError
-from agent.explanation import explain
+from agent.explanation import Explanation, explain
 from agent.graph.lifecycle import lifecycle
 from agent.graph.state import Event, RunContext
 from agent.readers import Explainer, Reader
 from agent.reading.findings import Reading, too_long
-from bot.approvals.holds import hold_for
+from bot.approvals.holds import hold_for, tell_untold
 from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.metrics import Metrics
@@ -75,12 +75,14 @@ class ModelWork:
                 store.readings.keep(asked, reading, city.clock())
             note = store.notes[asked.id]
             if note.state != "queued" or note.text != asked.text:
-                return  # Edited or deleted while the model read it.
+                tell_untold(city, note)  # It was edited or deleted while the model read it.
+                return
             if reading:
                 note_states.finish_reading(city, note, reading)
             else:
                 note_states.fail(city, note, problem)
             replies.answer_again(city, note)
+            tell_untold(city, city.store.notes[note.id])
 
     def _ask(
         self, city: City, note: Note, context: RunContext
@@ -107,8 +109,11 @@ class ModelWork:
         newest = store.decisions.on(asked.card_id)
         seen = newest and newest.id == asked.id and asked.status not in ("replaced", "expired")
         if asked.decision and seen:
-            with lifecycle("generate_explanation", RunContext(asked.run_id, events.append)):
-                explanation, exchange = self.explainer.explain(asked.decision)
+            try:
+                with lifecycle("generate_explanation", RunContext(asked.run_id, events.append)):
+                    explanation, exchange = self.explainer.explain(asked.decision)
+            except ZonebotError as error:
+                explanation = Explanation(text=explain(asked.decision), problem=str(error))
             if explanation.problem:
                 log.warning("Templated: %s.", explanation.problem, extra={"run_id": asked.run_id})
                 self.metrics.model_failures.inc()

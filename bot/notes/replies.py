@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from agent.reading.findings import Place, Reading
+from agent.reading.findings import Place, Reading, covers
 from bot.cards import blocks, picker, summary
 from bot.cards.blocks import Message
 from bot.cards.overview import ZoneLine
@@ -10,6 +10,7 @@ from bot.city.city import City
 from bot.notes import placing
 from bot.notes.slots import Wanted, arrange
 from bot.zones import note_states
+from bot.zones.claims import NoteSays
 from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
 from bot.zones.survey import imbalanced, survey, survey_as_counted
@@ -25,7 +26,7 @@ def answer(city: City, note: Note, rules: Reading) -> None:
     wide = note.citywide or len(note.zones) > city.config.alerts.cards
     if note.state == "kept" and (wide or city.has_model):
         note = _offer_to_the_graph(city, note)  # Its replies depend on whether it is read.
-    if note.state == "queued" and not rules.dangers:  # An emergency does not wait for a model.
+    if note.state == "queued" and _can_wait_for_the_model(note, rules):
         return
     reading = note_states.reading_of(city, note) if note.state == "read" else None
     reading = reading or rules
@@ -38,7 +39,7 @@ def answer(city: City, note: Note, rules: Reading) -> None:
         wanted |= {Topic(kind="card", about=zone): None for zone in zones}
     elif note.state == "failed":
         wanted[_NOTICE] = summary.not_read(note)
-    cards = arrange(city, note, wanted, lambda card: _claim(city, note, card, rules, reading))
+    cards = arrange(city, note, wanted, NoteSays(rules, reading))
     _reconsider(city, cards)
 
 
@@ -53,14 +54,20 @@ def withdraw(city: City, note: Note, notice: str | None, at_once: bool = True) -
     wanted: Wanted = {_NOTICE: blocks.notice(notice)} if notice else {}
     if not (wanted or note.replies):
         return
-    cards = arrange(city, note, wanted, lambda card: _claim(city, note, card, None, None))
+    cards = arrange(city, note, wanted, NoteSays())
     if at_once:
         _reconsider(city, cards)
     else:
         city.store.agenda.add({card.zone for card in cards}, city.priority)
-    if note.deleted and note.ts == note.thread_ts:
+    if note.deleted and not note.is_reply:
         # A reply to a deleted parent lands in the channel itself.
         city.store.outbox.cancel_unposted(city.store.outbox.thread_of(note.channel, note.ts))
+
+
+def _can_wait_for_the_model(note: Note, rules: Reading) -> bool:
+    """Not an emergency, nor a card for a zone that the note has left."""
+    carded = [topic.about for topic in note.replies.values() if topic.kind == "card"]
+    return not rules.dangers and all(covers(note.zones, zone) for zone in carded)
 
 
 def _reconsider(city: City, cards: list[Card]) -> None:
@@ -73,30 +80,6 @@ def _offer_to_the_graph(city: City, note: Note) -> Note:
     for zone in list(tipped)[:1]:
         run_graph(city, zone)
     return city.store.notes[note.id]
-
-
-def _claim(
-    city: City, note: Note, card: Card, rules: Reading | None, reading: Reading | None
-) -> Card:
-    """The card, with the claim that its note and the fixes made on it give it now."""
-    fixes = city.store.fixes.on(card.id) if note.replies else []
-    news = [fix.at for fix in fixes if fix.changed]
-    asked_at = card.asked_at
-    if rules and reading and not card.withdrawn:
-        says = note.state != "failed" and reading.statements(card.zone, note.places, note.at)
-        if says or any(each.danger_in(card.zone, note.places) for each in (rules, reading)):
-            news.append(note.at)
-        # Nothing was read, yet it was meant for the bot: that opens a zone that has no card.
-        meant = note.mentions_bot or rules.statements(card.zone, note.places, note.at)
-        if meant and not (news or asked_at) and note.state != "failed":
-            asked_at = None if city.store.cards.current(card.zone, city.clock()) else note.at
-    news_at = max(news, default=None)
-    until = 0.0
-    if news_at:
-        until = max(card.until, news_at + city.note_seconds)
-    elif asked_at and not card.withdrawn:
-        until = max(0 if card.news_at else card.until, asked_at + city.proposal_seconds)
-    return card.model_copy(update={"news_at": news_at, "asked_at": asked_at, "until": until})
 
 
 def _questions(city: City, note: Note, *readings: Reading) -> Wanted:

@@ -10,13 +10,13 @@ from agent.reading.rules import is_small_talk, read_by_rules
 from bot.approvals import holds
 from bot.approvals.fixes import reweigh_fixes
 from bot.cards.overview import names
-from bot.cards.refusals import refusal_text
 from bot.city.city import City
 from bot.city.leads import Person
-from bot.city.refusals import NotALead, Refusal
-from bot.notes import placing, replies
+from bot.city.refusals import NotALead
+from bot.commands.verdicts import Verdict, parse_verdict
+from bot.notes import picking, placing, replies
 from bot.notes.intake import MESSAGE_LIMIT
-from bot.notes.typed import HOW_TO, Verdict, apply_verdict, parse_verdict, tell_author
+from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
 from storage.database import StorageError
 from storage.notes import Note
@@ -29,6 +29,7 @@ _INTRODUCTION = (
     "Name a zone and what is happening there, such as “Stadium: game cancelled, crash on the "
     "main road”, and I will work out the best action. `/zone help` lists the rest."
 )
+_NOT_HEARD = "⚠️ I do not act on guests' notes, so nothing is on hold. Please tell a lead: "
 
 
 class _Look(NamedTuple):
@@ -45,11 +46,9 @@ def triage_next(city: City) -> bool:
     note = notes.next_in("new") or notes.next_with_replies_due()
     if note is None:
         return False
-    if (
-        note.thread_ts != note.ts
-    ):  # A reply may have jumped the queue, and takes its zone from this.
-        parent = notes.find(note.channel, note.thread_ts)
-        note = parent if parent and parent.state == "new" else note
+    # A reply may have jumped the queue, and it takes its zone from its parent.
+    parent = notes.find(note.channel, note.thread_ts) if note.is_reply else None
+    note = parent if parent and parent.state == "new" else note
     try:
         if note.state == "new":
             _triage(city, note)
@@ -65,13 +64,11 @@ def triage_next(city: City) -> bool:
 
 def give_up(city: City, note_id: str) -> None:
     """After a fault of ours: say so, and keep the note from blocking those behind it."""
-    store, reference = city.store, new_id()[:8]
+    reference = new_id()[:8]
     log.exception("A note could not be handled.", extra={"run_id": reference})
     with city.work(Priority.NOTE):
-        note = store.notes[note_id]
-        thread = store.outbox.thread_of(note.channel, note.thread_ts)
-        if untold := [h for h in store.holds.of_note(note.id) if not (h.notice or h.lifted_at)]:
-            holds.announce(city, untold, (note.channel, thread))
+        note = city.store.notes[note_id]
+        holds.tell_untold(city, note)
         note_states.close(city, note)
         text = f"⚠️ Something broke while I handled this note (log reference {reference})."
         replies.withdraw(city, note, text, at_once=False)
@@ -80,35 +77,33 @@ def give_up(city: City, note_id: str) -> None:
 def _triage(city: City, seen: Note) -> None:
     look = _look(city, seen)
     places = placing.locate(city, seen, look.mentions, look.rules)
-    heard = not seen.deleted and not (
-        seen.guest and look.verdict and look.verdict.kind != "doubtful"
-    )
-    danger = heard and bool(look.rules.dangers)
-    if danger:
-        holds.hold_for(city, seen.model_copy(update={"places": places}), look.rules)
+    by_model = note_states.reading_of(city, seen) if city.has_model else None
+    alarming = [each for each in (look.rules, by_model) if each and each.dangers]
+    danger = bool(alarming) and seen.heard and not seen.deleted
+    for reading in alarming if danger else ():
+        holds.hold_for(city, seen.model_copy(update={"places": places}), reading)
     priority = Priority.SAFETY if danger else Priority.CLICK if look.verdict else Priority.NOTE
     # News can be read again from its note. A verdict or an emergency must not wait for that.
-    with (
-        city.store.db.redoable() if priority == Priority.NOTE else nullcontext(),
-        city.work(priority),
-    ):
+    durability = city.store.db.redoable() if priority == Priority.NOTE else nullcontext()
+    with durability, city.work(priority):
         note = city.store.notes[seen.id]
         if note != seen:  # It has just changed, and comes round again.
             return
         note.places = places
+        if note.zones != seen.zones:
+            placing.move_replies(city, note)
         note_states.keep_again(city, note.read_for)
-        placing.take_back_typed_picks(city, note)
-        if note.deleted or (not danger and (_is_verdict(city, note, look) or not heard)):
-            _close(city, note)
-        else:
-            _take_news(city, note, look)
+        picking.take_back_typed_picks(city, note)
+        _sort(city, note, look, danger)
+        if note.replies or note.deleted or note.edited_at:
+            holds.tell_untold(city, city.store.notes[note.id])
 
 
 def _look(city: City, note: Note) -> _Look:
     text, finder = note.text[:MESSAGE_LIMIT], city.finder
     mentions = finder.find(text)
     verdict, not_a_lead = None if note.deleted else parse_verdict(text), None
-    if verdict and verdict.kind == "doubtful" and note.thread_ts == note.ts:
+    if verdict and not (verdict.sure or note.is_reply):
         verdict = None
     if verdict:
         try:
@@ -118,37 +113,28 @@ def _look(city: City, note: Note) -> _Look:
     return _Look(mentions, read_by_rules(text, mentions, finder.vocabulary), verdict, not_a_lead)
 
 
-def _is_verdict(city: City, note: Note, look: _Look) -> bool:
-    """Acts on it, or tells a lead how to. True when there is nothing more to the message."""
-    store, verdict = city.store, look.verdict
-    if verdict is None:
-        return False
-    cards = store.cards.in_thread(store.outbox.thread_of(note.channel, note.thread_ts))
-    if cards and verdict.kind != "doubtful":
-        try:
-            if look.not_a_lead:
-                raise look.not_a_lead
-            apply_verdict(city, note, verdict, cards)
-        except Refusal as refusal:
-            tell_author(city, note, refusal_text(refusal, city.config))
-        return True
-    may_mean_one = verdict.kind != "doubtful" or any(store.decisions.live_in(c.zone) for c in cards)
-    if look.not_a_lead or not may_mean_one:
-        return False
-    tell_author(city, note, HOW_TO)
-    return not look.rules.findings
+def _sort(city: City, note: Note, look: _Look, danger: bool) -> None:
+    says_no_more = False
+    if look.verdict:
+        says_no_more = answer_verdict(city, note, look.verdict, look.not_a_lead, look.rules)
+    if look.rules.dangers and not (note.heard or note.deleted):
+        tell_author(city, note, _NOT_HEARD + city.leads.mentions())
+    if note.deleted or not note.heard or (says_no_more and not danger):
+        _close(city, note)
+    else:
+        _take_news(city, note, look)
 
 
 def _take_news(city: City, note: Note, look: _Look) -> None:
     rules, vocabulary = look.rules, city.finder.vocabulary
     reports = bool(rules.findings or rules.dangers)
-    if placing.answer_question(city, note, look.mentions, reports) and not reports:
-        return _close(city, note)
     named = any(not (each.ambiguous or each.place.citywide) for each in look.mentions)
     note.implicit = not (reports or named or note.mentions_bot)
     refusal = too_long(note.text)
     expired = note.at <= city.notes_in_force_since and not rules.dangers
-    if refusal and not rules.dangers:
+    if picking.take_typed_pick(city, note, look.mentions, reports) and not reports:
+        _close(city, note)
+    elif refusal and not rules.dangers:
         _close(city, note, f"⚠️ {refusal} Nothing was read; please post the news itself.")
     elif expired and city.store.cards.of_note(note.id):
         note_states.close(city, note)  # An edit this late leaves its cards as they ended.
@@ -170,7 +156,6 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
         else:
             note_states.keep(city, note)
         replies.answer(city, note, rules)
-    return None
 
 
 def _close(city: City, note: Note, notice: str | None = None) -> None:

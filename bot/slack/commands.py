@@ -4,24 +4,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agent.reading.findings import CITYWIDE, too_long
-from bot.approvals import holds
 from bot.cards import blocks
 from bot.cards.blocks import Message, escape, quoted
-from bot.cards.holds import which_to_hold
 from bot.cards.overview import city_name, names
 from bot.cards.refusals import refusal_text
 from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import Refusal
+from bot.commands.cities import split_city
 from bot.commands.durations import split_duration
 from bot.commands.places import split_places
-from bot.commands.verbs import Verb, split_city, split_verb, tidy
+from bot.commands.verbs import Verb, split_verb, tidy
 from bot.slack import lookups
+from bot.slack.hold_commands import NO_REASON, hold_command, release_command
 from bot.slack.markup import to_plain_text
 from bot.slack.workspace import Workspace, refuse_guests
 from bot.watch import snoozes
 from bot.watch.board import post_handover
-from storage.holds import Hold
 from storage.outbox import Priority
 from storage.rows import new_id
 
@@ -37,8 +36,6 @@ USAGE = {
     "handover": "post the open work and this shift's decisions",
     "help": "this list",
 }
-_NO_REASON = "no reason given"
-_MOST_DOUBTS = 3
 _LONGEST_SNOOZE = 24 * 3600
 
 
@@ -50,8 +47,14 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
     if text.casefold().strip(" .!") in ("help", "help?", "?"):  # This needs no database.
         return _help(cities)
     around = workspace.around(command.get("channel_id", ""))
-    name, text = split_city(text, cities, around.finder if around else None)
-    city = workspace.named(name) if name else around
+    finders = {city.name: city.finder for city in workspace.cities if city.name}
+    named = split_city(text, finders, around.finder if around else None)
+    city = workspace.named(named.city) if named else around
+    if named and not named.sure and city is not around:
+        return blocks.notice(
+            f"*Nothing was done:* I am not sure which city you mean. {_name_a_city(cities)}"
+        )
+    text = named.rest if named and named.sure else text
     if city is None:
         unknown = f"I see no city in {quoted(text, 60)}, so nothing was done. " if text else ""
         return blocks.notice(f"{unknown}This channel is no city's. {_name_a_city(cities)}")
@@ -72,67 +75,17 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
     return answer
 
 
-def hold(city: City, zones: Sequence[str], reason: str, user: str) -> str:
-    placed = [
-        h.zone for h in holds.place_holds(city, zones, reason, user, tell=(city.channel, None))
-    ]
-    already = [zone for zone in zones if zone not in placed]
-    said = [f"On hold: {names(placed)}. Only a lead can lift it."] if placed else []
-    return " ".join(said + ([f"Already on hold: {names(already)}."] if already else []))
-
-
-def still_held(city: City, lifted: Sequence[Hold]) -> str | None:
-    left = [hold.zone for hold in city.store.holds.in_force()]
-    if CITYWIDE in left:
-        return "Its own hold is lifted, but the whole city is still on hold."
-    if left and any(hold.citywide for hold in lifted):
-        return f"Still on a hold of their own: {names(left, 10)}."
-    return None
-
-
-def _hold(city: City, person: Person, text: str) -> Message:
-    where = split_places(text, city.finder, strict=True)
-    if not (where.zones or where.doubts):
-        raise Refusal(
-            "Nothing is on hold yet. Name a zone too, as in `/zone hold stadium gas leak`."
-        )
-    reason = blocks.clip(where.rest, blocks.MAX_REASON) or _NO_REASON
-    said = (
-        hold(city, where.zones, reason, person.id) if where.zones else "*Nothing is on hold yet.*"
-    )
-    parts = [blocks.section(said)]
-    for doubt in where.doubts[:_MOST_DOUBTS]:
-        question = f"⚠️ I am not sure of {quoted(doubt.words, 60)}, so I have not held it. Should I?"
-        parts += which_to_hold(city.name, question, doubt.zones, reason, doubt.all_fit)
-    if more := [doubt.words for doubt in where.doubts[_MOST_DOUBTS:]]:
-        parts.append(blocks.section(f"Not held either: {names(more)}."))
-    return blocks.message(said, parts)
-
-
-def _release(city: City, person: Person, text: str) -> Message:
-    city.leads.check(person)
-    zones, _, unsure = _places(city, text)
-    with city.work(Priority.CLICK):
-        own = [hold for hold in city.store.holds.in_force() if hold.zone in zones]
-        if not own and city.store.holds.on(CITYWIDE):
-            raise Refusal("The whole city is on hold: `/zone release citywide`.")
-        if not own:
-            held = names([hold.zone for hold in city.store.holds.in_force()], 10) or "none"
-            return blocks.notice(f"No hold to lift: {names(zones)}. On hold now: {held}.{unsure}")
-        holds.lift(city, own, person.id)
-        caveat = still_held(city, own) or ""
-    return blocks.notice(f"Hold lifted: {names([h.zone for h in own])}. {caveat}".strip() + unsure)
-
-
 def _snooze(city: City, person: Person, text: str) -> Message:
     now = city.clock()
     until, text = split_duration(text, city.config.local(now)) or (now, text)
     zones, reason, unsure = _places(city, text)
-    if CITYWIDE in zones or not 0 < until - now <= _LONGEST_SNOOZE:
+    if CITYWIDE in zones:
+        raise Refusal("The whole city cannot be snoozed: name a zone or a group.")
+    if not 0 < until - now <= _LONGEST_SNOOZE:
         raise Refusal("Give a zone and up to 24 hours, as in `/zone snooze stadium 2h roadworks`.")
     with city.work(Priority.CLICK):
         for zone in zones:
-            why = blocks.clip(reason, blocks.MAX_REASON) or _NO_REASON
+            why = blocks.clip(reason, blocks.MAX_REASON) or NO_REASON
             snoozes.snooze(city, zone, until, why, person.id)
     said = f"Snoozed until {city.config.clock_time(until, now)}: {names(zones)}."
     return blocks.notice(f"{said} I will still speak if it gets much worse.{unsure}")
@@ -182,8 +135,8 @@ def _name_a_city(cities: Sequence[str]) -> str:
 
 
 VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
-    "hold": _hold,
-    "release": _release,
+    "hold": hold_command,
+    "release": release_command,
     "snooze": _snooze,
     "unsnooze": _unsnooze,
     "handover": _handover,

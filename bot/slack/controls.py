@@ -14,9 +14,9 @@ from bot.cards.clicks import Click, Target
 from bot.cards.holds import HoldOffer
 from bot.city.city import City
 from bot.city.refusals import Refusal
-from bot.notes import placing
+from bot.notes import picking
 from bot.notes.model_work import read_on_request
-from bot.slack import commands, lookups
+from bot.slack import hold_commands, lookups
 from bot.slack.sender import RESPOND
 from bot.zones import opening
 from bot.zones.graph_run import run_graph
@@ -173,12 +173,12 @@ def _pointer(city: City, card: Card) -> str:
 
 @_atomic
 def _pick_zone(p: Press) -> None:
-    placing.pick_zone(p.city, p.row(p.city.store.notes), p.key, p.target.detail or None, p.user)
+    picking.pick_zone(p.city, p.row(p.city.store.notes), p.key, p.target.detail or None, p.user)
 
 
 @_atomic
 def _undo_pick(p: Press) -> None:
-    placing.undo_pick(p.city, p.row(p.city.store.notes), p.key, p.target.detail)
+    picking.undo_pick(p.city, p.row(p.city.store.notes), p.key, p.target.detail)
 
 
 def _hold(p: Press) -> str:
@@ -186,7 +186,7 @@ def _hold(p: Press) -> str:
         offer = HoldOffer.model_validate_json(p.target.detail)
     except ValueError:
         raise Refusal(NO_RECORD) from None
-    return commands.hold(p.city, offer.zones, offer.reason, p.user)
+    return hold_commands.hold(p.city, offer.zones, offer.reason, p.user)
 
 
 @_atomic
@@ -195,7 +195,7 @@ def _lift(p: Press) -> str | Block | None:
     if hold.citywide and hold.lifted_at is None and not p.view:
         return modals.free_city_modal(hold)
     holds.lift(p.city, [hold], p.user)
-    return commands.still_held(p.city, [hold])
+    return hold_commands.still_held(p.city, [hold])
 
 
 @_atomic
@@ -206,7 +206,7 @@ def _lift_together(p: Press) -> str | None:
     together = stored.of_note(first.note_id) if first.note_id else stored.under(first.notice or "")
     zones = [hold for hold in together if not hold.citywide]
     holds.lift(p.city, zones, p.user)
-    return commands.still_held(p.city, zones)
+    return hold_commands.still_held(p.city, zones)
 
 
 def _share(p: Press) -> None:

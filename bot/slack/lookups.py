@@ -19,10 +19,12 @@ from bot.city.refusals import Refusal
 from bot.commands.questions import Supposition, parse_question
 from bot.watch.board import feed_age, zone_lines
 from bot.zones.graph_run import run_graph
+from bot.zones.note_states import reading_of
 from bot.zones.proposals import needs_approval
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to, private_view
 from bot.zones.survey import imbalanced, survey
+from storage.notes import Note
 from storage.outbox import Priority
 
 _NOTES_SHOWN = 5
@@ -114,7 +116,8 @@ def _zone_now(city: City, zone: str) -> Message:
         run, live = run_graph(city, zone), store.decisions.live_in(zone)
         answer = zone_card(private_view(city, zone, run), config)
     parts = answer["blocks"]
-    if notes := store.notes.about(zone, city.notes_in_force_since, _NOTES_SHOWN):
+    about = store.notes.about(zone, city.notes_in_force_since, 10 * _NOTES_SHOWN)
+    if notes := [note for note in about if _says_something(city, note)][-_NOTES_SHOWN:]:
         lines = [f"{config.clock_time(n.at)} {quoted(n.text, 150)}" for n in reversed(notes)]
         parts.append(blocks.listing("*Notes in force*", lines))
     if snooze := store.snoozes.in_force(now).get(zone):
@@ -130,6 +133,11 @@ def _zone_now(city: City, zone: str) -> Message:
         target = Target.in_city(city.name, zone)
         parts += blocks.actions([blocks.button("Propose to the leads", Click.OPEN_ZONE, target)])
     return answer
+
+
+def _says_something(city: City, note: Note) -> bool:
+    reading = reading_of(city, note) if note.state == "read" else None
+    return not note.implicit if reading is None else bool(reading.findings or reading.dangers)
 
 
 def _what_if(city: City, zones: list[str], supposed: Supposition) -> Message:

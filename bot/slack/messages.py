@@ -3,11 +3,17 @@
 import re
 from typing import Any
 
+from agent.reading.findings import MAX_NOTE_CHARS
 from bot.cards import blocks
+from bot.cards.blocks import escape
+from bot.cards.overview import city_name
 from bot.city.city import City
+from bot.commands.cities import split_city
 from bot.notes import intake
+from bot.notes.typed import tell_author
 from bot.slack.markup import to_plain_text
 from bot.slack.workspace import Identity, Workspace
+from storage.notes import Note
 from storage.outbox import Priority, Thread
 
 Event = dict[str, Any]
@@ -30,9 +36,9 @@ def receive(workspace: Workspace, event: Event) -> None:
         changed_at = event["ts"] if subtype == "message_changed" else 0
         edited_at = float(message.get("edited", {}).get("ts", changed_at))
         said = _said(workspace, city or workspace.first, message | {"channel": channel}, edited_at)
-        if city:
-            intake.receive(city, said)
-        elif said.mentions_bot and not said.guest:
+        if city and (note := intake.receive(city, said)):
+            _warn_of_another_city(workspace, city, note)
+        elif not city and said.mentions_bot and not said.guest:
             _say_where_notes_go(workspace, said)
 
 
@@ -59,6 +65,17 @@ def _is_heard(me: Identity, city: City, message: Event) -> bool:
     if bot or not user:
         return bot in city.config.slack.allowed_bots
     return str(user) != "USLACKBOT"
+
+
+def _warn_of_another_city(workspace: Workspace, city: City, note: Note) -> None:
+    others = {each.name: each for each in workspace.cities if each.name and each is not city}
+    text = note.text[:MAX_NOTE_CHARS]
+    named = others and split_city(text, {n: c.finder for n, c in others.items()}, city.finder)
+    if named and not note.guest and (note.urgent or city.finder.find(text)):
+        here, there = (escape(city_name(name)) for name in (city.name, named.city))
+        warning = f"⚠️ Notes in this channel are about {here}. For {there}, post in "
+        with city.work(Priority.CLICK):
+            tell_author(city, note, f"{warning}<#{others[named.city].channel}>.")
 
 
 def _say_where_notes_go(workspace: Workspace, said: intake.Said) -> None:

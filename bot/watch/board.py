@@ -11,6 +11,7 @@ from bot.cards.overview import ZoneLine
 from bot.cards.reasons import age
 from bot.city.city import City
 from bot.config import Config
+from bot.zones.actions import RAN_OUT
 from bot.zones.showing import link_to
 from bot.zones.survey import Survey, imbalanced, survey
 from storage.outbox import Priority, Thread
@@ -18,7 +19,7 @@ from storage.snapshots import Snapshots
 
 _SHIFT_SECONDS = 8 * 3600
 _LINKED = 15  # No list of zones shows more.
-_DECIDED = ("approved", "rejected", "extended", "held", "released", "snoozed", "expired")
+_DECIDED = ("approved", "rejected", "extended", "ended", "held", "released", "snoozed", "expired")
 
 
 def board_of(city: City) -> Board:
@@ -49,6 +50,7 @@ def post_handover(city: City, occasion: str) -> None:
     """Once for each `occasion`."""
     since, key = _shift_start(city.config, city.clock()), f"handover:{occasion}"
     decided = list(city.store.audit.between(since, float("inf"), _DECIDED))[::-1]
+    decided = [entry for entry in decided if entry.detail != RAN_OUT]
     decided.sort(key=lambda entry: entry.event == "expired")
     first, *rest = handover(board_of(city), decided, since)
     with city.work(Priority.NOTE):

@@ -4,11 +4,52 @@ A card has a claim while the note or fix that it carries is in force, or while a
 for on it lasts. The newest fact has the best claim.
 """
 
+from typing import NamedTuple
+
+from agent.reading.findings import Reading
 from bot.city.city import City
 from storage.actions import Action
 from storage.cards import Card
+from storage.notes import Note
 from storage.outbox import Thread
 from storage.rows import new_id
+
+
+class NoteSays(NamedTuple):
+    """Neither is set for a note that was deleted or closed."""
+
+    rules: Reading | None = None
+    reader: Reading | None = None  # The rules' too, until the city's reader has answered.
+
+
+class Claim(NamedTuple):
+    news_at: float | None
+    asked_at: float | None
+    until: float  # 0 when the card has no claim at all, as when its note was taken back.
+
+
+def claim_of(city: City, card: Card, note: Note, says: NoteSays) -> Claim:
+    """What a note's card has by its note, and by the fixes made on it."""
+    news = [fix.at for fix in city.store.fixes.on(card.id) if fix.changed] if note.replies else []
+    asked_at, (rules, reader), zone = card.asked_at, says, card.zone
+    if rules and reader and not card.withdrawn:
+        # A reading that fails later takes no proposal away. The card says that it failed.
+        failed = note.state == "failed"
+        stated = card.news_at if failed else reader.statements(zone, note.places, note.at)
+        if stated or any(each.danger_in(zone, note.places) for each in (rules, reader)):
+            news.append(note.at)
+        # Nothing was read, yet it was meant for the bot: that opens a zone that has no card.
+        meant = note.mentions_bot or rules.statements(zone, note.places, note.at)
+        if meant and not (
+            news or asked_at or failed or city.store.cards.current(zone, city.clock())
+        ):
+            asked_at = note.at
+    if news:
+        return Claim(max(news), asked_at, max(card.until, max(news) + city.note_seconds))
+    if asked_at and not card.withdrawn:
+        renewed = 0 if card.news_at else card.until
+        return Claim(None, asked_at, max(renewed, asked_at + city.proposal_seconds))
+    return Claim(None, asked_at, 0)
 
 
 def current_card(city: City, zone: str) -> Card | None:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent.readers import OpsNote
-from agent.reading.findings import RULES, Reading
+from agent.reading.findings import RULES, Reading, covers
 from agent.reading.rules import read_by_rules
 from bot.city.city import City
 from bot.zones.agenda import reconsider_soon
@@ -23,7 +23,7 @@ from storage.store import Store
 _NEXT: dict[NoteState, tuple[NoteState, ...]] = {
     "new": ("kept", "queued", "read", "failed"),
     "kept": ("queued", "read"),
-    "queued": ("read", "failed"),
+    "queued": ("read", "failed", "kept"),
     "read": ("kept",),
     "failed": ("queued", "read"),
     "closed": (),
@@ -72,10 +72,10 @@ def finish_reading(city: City, note: Note, reading: Reading) -> None:
 
 def keep_again(city: City, zones: Sequence[str]) -> None:
     """After a note is taken back: those read only because it tipped their zone are unread again."""
-    for zone in zones:
-        for note in city.store.notes.about(zone, city.notes_in_force_since):
-            if note.state == "read" and not note.stays_read:
-                keep(city, note)
+    for note in city.store.notes.read_since(city.notes_in_force_since) if zones else ():
+        touched = note.citywide or any(covers(zones, zone) for zone in note.zones)
+        if touched and not note.stays_read:
+            keep(city, note)
 
 
 def reading_of(city: City, note: Note, reader: str | None = None) -> Reading | None:

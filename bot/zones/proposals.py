@@ -23,7 +23,9 @@ def update(
         return retire(city, zone)
     store, decision = city.store, run.decision
     facts = _facts(city, card, decision)
-    answered = _is_answered(city, card, decision, facts)
+    answered = _is_answered(city, card, decision, facts) or _was_answered_elsewhere(
+        city, card, decision, facts
+    )
     proposes = decision is not None and needs_approval(city, decision) and not answered
     live = store.decisions.live_in(zone)
     if live and proposes and live.card_id == card.id and _stands(live, decision):
@@ -97,6 +99,20 @@ def _is_answered(city: City, card: Card, decision: Decision | None, facts: froze
             else:
                 city.store.decisions.update(row, answered=False)
     return answered
+
+
+def _was_answered_elsewhere(
+    city: City, card: Card, decision: Decision | None, facts: frozenset[str]
+) -> bool:
+    """A card that is current again, with no news, does not ask what a later card has settled."""
+    own = city.store.decisions.on(card.id)
+    if own is None or own.status != "replaced" or not facts <= (own.facts or frozenset()):
+        return False
+    last = city.store.decisions.newest(card.zone)
+    if last is None or last.decision is None or decision is None or not last.answered:
+        return False
+    same_policy = last.decision.pick.policy == decision.pick.policy
+    return same_policy and not city.store.actions.in_force(card.zone)
 
 
 def _still_shown(

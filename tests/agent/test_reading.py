@@ -146,3 +146,20 @@ def test_the_rules_hold_nine_emergencies_in_ten_and_at_most_one_look_alike(name)
 
     assert sum(held[True]) >= 0.9 * len(held[True])
     assert sum(held[False]) <= 0.1 * len(held[False])
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        (
+            "gas leak in Downtown, Old Town and the stadium",
+            ["Downtown", "Old Town", "Stadium Area"],
+        ),
+        ("Downtown and Old Town are being evacuated", ["Old Town", "Downtown"]),
+        ("shots fired downtown, airport is fine", ["Downtown"]),
+        ("shots fired downtown and raining at the airport", ["Downtown"]),
+        ("gas leak downtown, not midtown", ["Downtown"]),
+    ],
+)
+def test_danger_in_a_list_of_zones_is_in_each_of_them(text, places):
+    assert [danger.place for danger in read(text).dangers] == places

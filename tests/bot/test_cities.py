@@ -166,3 +166,25 @@ def test_doctor_covers_every_city_and_says_what_is_shared_or_ignored(shift):
     assert {"london database", "New York database", "New York leads", "london feed"} <= set(checks)
     assert "must read `city`" in checks["webhooks"]
     assert "Ignoring ZONEBOT_DB, ZONEBOT_CHANNELS" in checks["settings"]
+
+
+@pytest.mark.parametrize(
+    ("text", "held"),
+    [
+        ("hold soho in new york, gas leak", [[], ["Soho"]]),
+        ("hold soho new york", [[], ["Soho"]]),
+        ("hold all of new york flood", [[], ["*"]]),
+        ("hold soho flights to new york diverted", [[], []]),
+        ("hold soho gas leak, worst in london", [["Soho"], []]),
+    ],
+)
+def test_a_command_that_names_a_city_never_acts_on_another(shift, text, held):
+    shift.zone(text)
+
+    assert [[hold.zone for hold in c.store.holds.in_force()] for c in shift.bot.cities] == held
+
+
+def test_a_note_that_names_another_city_is_told_where_to_go(shift):
+    shift.say("New York: raining in Soho")
+
+    assert f"For New York, post in <#{SECOND_CHANNEL}>" in shift.told(OPERATOR)

@@ -296,7 +296,16 @@ def test_what_is_sure_is_held_at_once_and_the_rest_is_asked_about(
         assert len(held(shift)) > len(sure)
 
 
-@pytest.mark.parametrize("typed", ["is stadium on hold", "stadium on hold?", "don't hold stadium"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "is stadium on hold",
+        "stadium on hold?",
+        "don't hold stadium",
+        "stadium hold status",
+        "holds",
+    ],
+)
 def test_a_question_about_a_hold_places_none(shift, typed):
     shift.zone(typed)
 
@@ -375,3 +384,110 @@ def test_a_zone_spelt_two_ways_is_one_zone(shift, has_both):
     [name] = [zone for zone in shift.city.finder.zones if zone.lower() == "downtown"]
     assert held(shift) == [name]
     assert shift.offering("Approve") == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "release stadium once police confirm",
+        "release stadium at 11pm",
+        "release stadium?",
+        "release all clear at the stadium",
+        "release all except stadium",
+        "release citywide after the storm",
+        "release stadium, airport is still on fire",
+        "release",
+    ],
+)
+def test_a_release_in_doubt_lifts_nothing_and_offers_buttons(shift, typed):
+    shift.zone("hold stadium and airport fire")
+    shift.zone("hold citywide storm")
+
+    answer = shift.zone(typed, LEAD)
+
+    assert held(shift) == ["*", "Airport", STADIUM]
+    assert "Lift hold" in controls(answer)
+
+
+def test_police_everywhere_is_not_the_whole_city(shift):
+    reply = shift.card("Shooting near the mall, cops everywhere")
+    assert held(shift) == []
+
+    shift.click(reply, "Pick a zone…", choice="Downtown")
+
+    assert held(shift) == ["Downtown"]
+
+
+def test_danger_in_a_citywide_notes_thread_is_asked_about(shift):
+    ts = shift.say("raining citywide")
+
+    shift.say("shots fired here", thread=ts)
+
+    assert held(shift) == []
+    assert "Possible emergency" in words(shift.replies(ts)[-1])
+
+
+def test_an_emergency_placed_after_a_lift_is_still_news(shift):
+    shift.zone("hold stadium flood")
+    picker = shift.card("shots fired here")
+    shift.zone("release stadium", LEAD)
+
+    shift.click(picker, "Pick a zone…", choice="Stadium")
+
+    assert held(shift) == [STADIUM]
+
+
+def test_after_a_lift_a_mended_typo_is_no_news_but_a_new_danger_is(shift):
+    ts = shift.say("Stadium: gas leak near teh gate")
+    shift.zone("release stadium", LEAD)
+
+    shift.edit(ts, "Stadium: gas leak near the gate")
+    assert held(shift) == []
+    shift.edit(ts, "Stadium: shots fired")
+
+    assert held(shift) == [STADIUM]
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_rejection_for_danger_elsewhere_rejects_here_and_holds_there(shift, typed):
+    card, reason = shift.card("game is on at the stadium"), "shots fired at the airport"
+
+    if typed:
+        shift.say(f"reject, {reason}", LEAD, card["thread_ts"])
+    else:
+        shift.reject(card, reason)
+
+    assert held(shift) == ["Airport"]
+    assert "rejected" in shift.audit()
+
+
+def test_a_guest_is_told_that_their_emergency_was_not_acted_on_even_after_an_edit(shift):
+    shift.edit(shift.say("approve", GUEST), "Stadium: shots fired")
+    shift.say("Shooting at the airport", GUEST)
+
+    assert held(shift) == []
+    assert "nothing is on hold" in shift.told(GUEST)
+
+
+def test_a_hold_whose_summary_is_edited_away_gets_a_notice(shift):
+    ts = shift.say("gas leak citywide")
+
+    shift.edit(ts, "Airport: gas leak")
+
+    assert len(shift.offering("Lift the city's hold…")) == 1
+
+
+def test_work_resumes_after_a_hold_on_many_zones_that_a_note_raised(shift):
+    summary = shift.card("gas leak in Downtown, Old Town, Midtown and the stadium")
+
+    shift.click(summary, "Lift hold")
+
+    assert shift.proposal(STADIUM)
+
+
+def test_more_news_of_a_held_zone_reaches_the_leads(shift):
+    shift.zone("hold stadium gas leak")
+
+    shift.zone("hold stadium second explosion")
+
+    assert "second explosion" in shift.slack.notified(LEADS_GROUP)[-1]

@@ -267,7 +267,7 @@ class FridayNight(RuleBasedStateMachine):
             events = {entry.event for entry in entries[self.audited :] if entry.zone == zone}
             running = self.shift.store.actions.in_force(zone)
             if running or events & {"approved", "rejected", "expired", "ended"}:
-                for note in self._in_force(zone)[-1:]:
+                for note in self._in_force(zone):
                     note.dealt_with = True
         self.audited = len(entries)
 

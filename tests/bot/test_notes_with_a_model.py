@@ -220,3 +220,70 @@ def test_talk_in_a_thread_leaves_the_proposal_alone_when_the_model_is_down(shift
 
     assert "Approve" in controls(card)
     assert "Retry" in controls(shift.replies(card["thread_ts"])[-1])
+
+
+HAMMER = "a man is waving a hammer about"
+DANGER = report({"quote": "waving a hammer", "danger": "yes"})
+
+
+def test_danger_that_only_the_model_sees_follows_its_note_to_a_picked_zone(shift):
+    use(shift, DANGER)
+    picker = shift.card(f"pouring here and {HAMMER}")
+    shift.click(picker, "Pick a zone…", choice="Stadium")
+
+    shift.click(picker, "Wrong zone?")
+    shift.click(shift.offering("Pick a zone…")[0], "Pick a zone…", choice="Downtown")
+
+    assert shift.store.holds.on("Downtown")
+
+
+def test_a_hold_from_a_note_deleted_while_it_was_read_is_still_told(shift, monkeypatch):
+    llm = use(shift, DANGER)
+    ts = shift.say(f"stadium: {HAMMER}", without=["model"])
+    generate = type(llm)._generate
+
+    def delete_first(*arguments, **options):
+        shift.workspace.delete(ts)
+        return generate(*arguments, **options)
+
+    monkeypatch.setattr(type(llm), "_generate", delete_first)
+    run_one_model_job(shift)
+
+    [notice] = shift.offering("Lift hold")
+    assert "Stadium Area: on hold" in words(notice)
+
+
+def test_a_fix_outranks_a_note_that_was_still_waiting_for_the_model(shift):
+    crash, dry = {"quote": "crash", "traffic": "heavy"}, {"quote": "dry", "weather": "dry"}
+    use(shift, report(crash), report(dry))
+    card = shift.card("crash at the stadium")
+    shift.say("dry at the stadium", without=["model"])
+
+    shift.workspace.click(OPERATOR, card["ts"], action(card, "Fix flags"))
+    values = {"rain_flag": "yes", "event_flag": "yes", "traffic_level": "heavy"}
+    shift.workspace.submit(
+        OPERATOR, {f: {f: {"selected_option": {"value": v}}} for f, v in values.items()}
+    )
+    shift.settle()
+
+    assert "*Rain: no → yes* set by hand" in words(shift.zone("stadium"))
+
+
+def test_a_note_edited_to_another_zone_leaves_the_first_at_once(shift):
+    use(shift, RAIN)
+    card = shift.card("raining downtown")
+
+    shift.workspace.edit(card["thread_ts"], "raining at the stadium")
+    shift.settle(without=["model"])
+
+    assert shift.proposal("Downtown") is None
+
+
+def test_a_model_that_fails_on_an_edit_says_so_and_leaves_something_to_approve(shift):
+    use(shift, RAIN, httpx.ConnectError("down"))
+    card = shift.card("raining at teh stadium")
+
+    shift.edit(card["thread_ts"], "raining at the stadium")
+
+    assert "uncorrected" in words(card)
+    assert {"Approve", "Retry"} <= set(controls(card))

@@ -93,3 +93,22 @@ def test_a_typed_zone_places_an_emergency(shift):
     shift.say("outside the airport", thread=ts)
 
     assert [hold.zone for hold in shift.store.holds.in_force()] == ["Airport"]
+
+
+@pytest.mark.parametrize("typed", ["not the stadium", "is it the airport?", "maybe downtown"])
+def test_a_denial_or_a_guess_leaves_the_question_open(shift, typed):
+    picker = shift.card("Bomb threat, evacuating now")
+
+    shift.say(typed, thread=picker["thread_ts"])
+
+    assert shift.store.holds.in_force() == []
+    assert shift.offering("Pick a zone…") == [picker]
+
+
+def test_one_answer_places_every_note_of_its_thread(shift, picker):
+    shift.say("shots fired!", thread=picker["thread_ts"])
+
+    shift.say("Downtown", thread=picker["thread_ts"])
+
+    assert shift.store.holds.on("Downtown")
+    assert shift.offering("Pick a zone…") == shift.offering("Approve") == []

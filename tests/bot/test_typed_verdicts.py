@@ -80,3 +80,26 @@ def test_a_lead_who_approves_outside_the_thread_is_told_where_to(shift, card):
 
     assert "in its thread" in shift.told(LEAD)
     assert shift.audit() == ["proposed"]
+
+
+def test_a_verdict_typed_twice_or_after_a_click_decides_no_second_proposal(shift, card):
+    for _ in range(2):
+        shift.say("reject too dear", LEAD, card["thread_ts"])
+    assert shift.audit().count("rejected") == 1
+
+    ts = shift.say("raining at the stadium and downtown")
+    shift.click(shift.replies(ts)[0], "Approve")
+    shift.say("Approved", LEAD, ts)
+
+    assert shift.audit().count("approved") == 1
+    assert "use the button" in shift.told(LEAD)
+
+
+@pytest.mark.parametrize("typed", ["stop", "end it now", "cancel the surge", "please extend"])
+def test_a_typed_stop_changes_nothing_and_says_so(shift, card, typed):
+    shift.click(card, "Approve")
+
+    shift.say(typed, LEAD, card["thread_ts"])
+
+    assert "Nothing was changed" in shift.told(LEAD)
+    assert shift.audit() == ["proposed", "approved"]

@@ -207,10 +207,11 @@ def test_a_fix_gives_way_to_an_edit_and_returns_when_that_is_undone(shift):
     assert "Traffic: none → moderate" in words(card)
 
 
-def test_a_note_read_only_because_another_tipped_its_zone_is_unread_without_it(shift):
+@pytest.mark.parametrize("where", ["in Downtown and Old Town", "citywide"])
+def test_a_note_read_only_because_another_tipped_its_zone_is_unread_without_it(shift, where):
     shift.say("raining in Old Town")
     before = words(shift.zone("old town"))
-    tipping = shift.say("concert letting out in Downtown and Old Town")
+    tipping = shift.say(f"concerts letting out {where}")
     assert "Rain: no → yes" in words(shift.zone("old town"))
 
     shift.delete(tipping)
@@ -292,3 +293,24 @@ def test_the_alert_follows_a_verdict_without_waiting_for_a_poll(shift):
     shift.click(copy.deepcopy(shift.replies(alert["ts"])[0]), "Approve")
 
     assert "surge pricing at 2x in force" in words(alert)
+
+
+def test_deleting_a_note_does_not_bring_back_what_a_lead_has_since_ended(shift, card):
+    second = shift.card("still playing at the stadium")
+    shift.click(second, "Approve")
+    shift.click(second, "End now")
+
+    shift.delete(second["thread_ts"])
+
+    assert shift.offering("Approve") == []
+    assert "Check again" in controls(card)
+
+
+def test_replies_follow_their_note_to_another_zone(shift):
+    ts = shift.say("Stadium: pouring rain")
+    shift.say("and a crash on the main road", thread=ts)
+
+    shift.edit(ts, "Downtown: pouring rain")
+
+    assert "Traffic:" not in words(shift.zone("stadium"))
+    assert "Traffic: none → heavy" in words(shift.zone("downtown"))

@@ -1,0 +1,103 @@
+"""The answer to "which zone?": picked, typed, dismissed or taken back."""
+
+from collections.abc import Sequence
+
+from agent.reading.findings import Place, Places
+from agent.reading.places import Mention, without
+from agent.reading.tokens import words
+from bot.cards.picker import ALL_OF_THESE
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.notes.placing import candidates
+from bot.zones import note_states
+from storage.notes import Note, Pick
+
+_ASIDE_WORDS = 5  # A reply with more than these beside a zone's name is no answer.
+_UNSURE = set(words("? not isn't wasn't nor except maybe perhaps probably or"))
+_CORRECTING = set(words("no nope sorry oops oh wait i meant mean it is was actually in at the"))
+
+
+def pick_zone(city: City, note: Note, key: str | None, choice: str | None, user: str) -> None:
+    """`key` is the question's message. With no `choice`, the question is dismissed."""
+    topic = note.replies.get(key or "")
+    place = Place(topic.about if topic and topic.kind == "question" else "")
+    if note.deleted or note.places.get(place) != [] or place in note.picks:
+        raise Refusal("That question has already been settled.")
+    zones = candidates(city, note, place) if choice == ALL_OF_THESE else [choice] if choice else []
+    _set_picks(city, note, note.picks | {place: Pick(zones=zones, by=user, at=city.clock())})
+
+
+def undo_pick(city: City, note: Note, key: str | None, zone: str) -> None:
+    """From the card of `zone`, a dismissed question, or the note's summary."""
+    topic = note.replies.get(key or "")
+    undone = [
+        place
+        for place, pick in note.picks.items()
+        if (place == topic.about if topic and topic.kind == "question" else pick.zones)
+        and (not zone or zone in pick.zones)
+    ]
+    if note.deleted or not undone:
+        raise Refusal("There is no pick left to undo there.")
+    _set_picks(city, note, {place: p for place, p in note.picks.items() if place not in undone})
+
+
+def take_typed_pick(city: City, reply: Note, mentions: Sequence[Mention], reports: bool) -> bool:
+    """Whether the reply is about its thread's question. If it answers that, the zone is picked."""
+    asking = [each for each in _earlier_in_thread(city, reply) if _asked_places(each)]
+    if not asking:
+        return False
+    still_open = [(n, place) for n in asking for place in _asked_places(n) if place not in n.picks]
+    zones = list(dict.fromkeys(z for each in mentions if not each.ambiguous for z in each.zones))
+    said = words(without(reply.text, mentions))
+    aside, unsure = [word for word in said if word.isalnum()], _UNSURE & set(said)
+    if still_open and (not zones or (unsure and not reports)):
+        for note, _ in still_open:  # Its words may hint at the zones to offer first.
+            city.store.notes.update(note, replies_due=True)
+        return bool(mentions)
+    if still_open and (reports or len(aside) <= _ASIDE_WORDS):
+        fitting = [each for each in still_open if set(zones) & set(candidates(city, *each))]
+        answered = fitting or still_open[-1:]
+    elif zones and not (reports or unsure) and set(aside) <= _CORRECTING:
+        answered = [(note, next(iter(note.picks))) for note in asking if len(note.picks) == 1]
+    else:
+        return False
+    for note, place in answered:
+        earlier = note.picks.get(place)
+        pick = Pick(
+            zones=zones, by=reply.author, at=city.clock(), typed_in=reply.id, replaced=earlier
+        )
+        _set_picks(city, note, note.picks | {place: pick})
+    return bool(answered)
+
+
+def take_back_typed_picks(city: City, reply: Note) -> None:
+    """The reply that gave an answer was edited or deleted."""
+    for note in _earlier_in_thread(city, reply) if reply.deleted or reply.edited_at else ():
+        left = {place: _without_reply(pick, reply) for place, pick in note.picks.items()}
+        if left != note.picks:
+            _set_picks(city, note, {place: pick for place, pick in left.items() if pick})
+
+
+def _without_reply(pick: Pick | None, reply: Note) -> Pick | None:
+    if pick is None:
+        return None
+    earlier = _without_reply(pick.replaced, reply)
+    return earlier if pick.typed_in == reply.id else pick.model_copy(update={"replaced": earlier})
+
+
+def _set_picks(city: City, note: Note, picks: dict[Place, Pick]) -> None:
+    unsettled: Places = {place: [] for place in note.picks if place not in picks}
+    note_states.changed(city.store, note, picks=picks, places=note.places | unsettled, urgent=True)
+
+
+def _asked_places(note: Note) -> list[Place]:
+    asked = [place for place, zones in note.places.items() if not zones or place in note.picks]
+    return [] if note.deleted or note.state == "closed" else asked
+
+
+def _earlier_in_thread(city: City, reply: Note) -> list[Note]:
+    if not reply.is_reply:
+        return []
+    parent = city.store.notes.find(reply.channel, reply.thread_ts)
+    replies = city.store.notes.in_thread(reply.channel, reply.thread_ts)
+    return [each for each in (parent, *replies) if each and each.at < reply.at]
