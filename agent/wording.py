@@ -68,9 +68,9 @@ def flag_value(value: FlagValue) -> str:
 def condition(flag: Flag, value: FlagValue) -> str:
     if flag == "traffic_level":
         return "clear roads" if value == "none" else f"{value} traffic"
-    if flag == "rain_flag":
-        return "rain" if value else "no rain"
-    return "an event on" if value else "no event"
+    if flag == "event_flag" and value:
+        return "an event on"
+    return FLAG_NAMES[flag] if value else f"no {FLAG_NAMES[flag]}"
 
 
 def counts(imbalance: Imbalance) -> str:

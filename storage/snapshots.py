@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from agent.zone import FLAGS, Snapshot, Traffic
+from agent.zone import FLAGS, FlagValue, Snapshot
 from storage.agenda import Agenda
 from storage.database import Database
 from storage.outbox import Priority
 
-# zone, observed_at, drivers, requests, rain, event, traffic. A tuple, since files hold millions.
-SnapshotRow = tuple[str, float, int, int, bool, bool, Traffic]
+# zone, observed_at, drivers, requests, then each of FLAGS. A tuple, since files hold millions.
+SnapshotRow = tuple[str, float, int, int, *tuple[FlagValue, ...]]
 
 _VALUES = ", ".join(["driver_count", "rider_request_count", *FLAGS])
 _INCOMING = ", ".join(f"excluded.{column}" for column in _VALUES.split(", "))

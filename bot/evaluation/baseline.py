@@ -10,7 +10,7 @@ from agent.errors import ModelError
 from agent.model.calls import Model
 from agent.reading.findings import UNNAMED
 from agent.reading.places import ZoneFinder
-from agent.zone import FLAGS, TRAFFIC_LEVELS, Flag, Flags, FlagValue
+from agent.zone import FLAGS, Flag, Flags, FlagValue, values_of
 from bot.evaluation.readers import Answer, Labels, Reader
 from bot.evaluation.sets import LabelledNote
 
@@ -19,9 +19,9 @@ _TOOL = {
     "description": "Report a zone's conditions, corrected by the operator's note.",
     "type": "object",
     "properties": {
-        "rain_flag": {"type": "boolean"},
-        "event_flag": {"type": "boolean"},
-        "traffic_level": {"type": "string", "enum": list(TRAFFIC_LEVELS)},
+        flag: {"type": "boolean"} if True in values else {"type": "string", "enum": list(values)}
+        for flag in FLAGS
+        for values in [values_of(flag)]
     },
     "required": list(FLAGS),
 }
@@ -59,9 +59,6 @@ def _contradicting(note: LabelledNote, zone: str) -> Flags:
     values: dict[Flag, FlagValue] = {}
     for flag in FLAGS:
         label = note.expect.get(zone, {}).get(flag)
-        options: tuple[FlagValue, ...] = (
-            TRAFFIC_LEVELS if flag == "traffic_level" else (False, True)
-        )
         right = label if isinstance(label, list) else [label]
-        values[flag] = dice.choice([value for value in options if value not in right])
+        values[flag] = dice.choice([value for value in values_of(flag) if value not in right])
     return Flags().changed(values)

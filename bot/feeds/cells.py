@@ -3,7 +3,7 @@
 import math
 import re
 
-from agent.zone import MAX_COUNT, TRAFFIC_LEVELS, Traffic
+from agent.zone import MAX_COUNT, TRAFFIC_LEVELS, Flag, FlagValue, Traffic
 
 MAX_ZONE_NAME = 100
 _BLANK = {"", "null", "none", "n/a", "na", "nan", "-", "\\n"}
@@ -59,7 +59,11 @@ def count(cell: str, field: str, decimal: str) -> int:
     return int(number)
 
 
-def flag(cell: str, field: str) -> bool:
+def flag_value(cell: str, flag: Flag) -> FlagValue:
+    return traffic(cell) if flag == "traffic_level" else _yes_or_no(cell, flag)
+
+
+def _yes_or_no(cell: str, field: str) -> bool:
     word = cell.strip().lower()
     if word not in _TRUE | _FALSE | _BLANK:
         raise ValueError(f"{field} {shown(cell)} is not yes or no")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from agent.zone import FLAGS
 from bot.decoding import FeedError
 
 # Best names first: with both "zone_name" and "zone_id", the name is the zone.
@@ -19,6 +20,8 @@ _NAMES = {
     "event_flag": "eventflag event hasevent isevent eventon",
     "traffic_level": "trafficlevel traffic congestion congestionlevel",
 }
+# A flag with no entry above answers to its own name, as "snow_flag" does to that and to "snow".
+_NAMES |= {f: f"{f.replace('_', '')} {f.partition('_')[0]}" for f in FLAGS if f not in _NAMES}
 FIELDS = tuple(_NAMES)
 REQUIRED = ("zone", "driver_count", "rider_request_count")
 Layout = list[tuple[int, ...]]  # For each of FIELDS, its columns: none, one, or a date and a time.

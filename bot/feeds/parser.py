@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache, partial
+from operator import call
 
+from agent.zone import FLAGS
 from bot.config import Config
 from bot.decoding import FeedError, decode
 from bot.feeds import cells, times
@@ -39,25 +41,21 @@ class Feed:
         )
         drivers = _remember(partial(cells.count, field="driver_count", decimal=decimal))
         requests = _remember(partial(cells.count, field="rider_request_count", decimal=decimal))
-        rain = _remember(partial(cells.flag, field="rain_flag"))
-        event = _remember(partial(cells.flag, field="event_flag"))
-        traffic = _remember(cells.traffic)
+        flags = [_remember(partial(cells.flag_value, flag=flag)) for flag in FLAGS]
         for number, values in records.items:
             try:
                 if isinstance(values, str):
                     raise ValueError(values)
-                z, at, d, r, wet, on, roads = tuple(values)
+                z, at, d, r, *conditions = values
                 if z in _TOTALS:
                     continue
                 dated = at.strip()
-                row = (
+                row: SnapshotRow = (
                     zone(z),
                     moment(at) if dated else self._now,
                     drivers(d),
                     requests(r),
-                    rain(wet),
-                    event(on),
-                    traffic(roads),
+                    *map(call, flags, conditions),
                 )
             except ValueError as error:
                 self.refused += 1

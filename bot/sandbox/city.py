@@ -7,23 +7,23 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from agent.zone import Traffic
+from agent.zone import FLAGS, Flags
 from storage.snapshots import SnapshotRow
 
-# Zone: drivers, requests, rain, event, traffic.
-_EVENING: dict[str, tuple[int, int, bool, bool, Traffic]] = {
-    "Stadium Area": (4, 14, False, True, "none"),
-    "Downtown": (42, 58, False, False, "light"),
-    "Airport": (18, 11, False, False, "none"),
-    "University District": (10, 15, False, False, "none"),
-    "Harbor Front": (12, 13, False, False, "none"),
-    "Old Town": (14, 16, False, False, "none"),
-    "Midtown": (30, 32, False, False, "light"),
-    "Tech Park": (9, 8, False, False, "none"),
-    "North Suburbs": (8, 8, False, False, "none"),
-    "South Suburbs": (7, 6, False, False, "none"),
-    "Central Station": (22, 24, False, False, "none"),
-    "Convention Center": (10, 9, False, False, "none"),
+# Zone: drivers, requests and flags.
+_EVENING: dict[str, tuple[int, int, Flags]] = {
+    "Stadium Area": (4, 14, Flags(event_flag=True)),
+    "Downtown": (42, 58, Flags(traffic_level="light")),
+    "Airport": (18, 11, Flags()),
+    "University District": (10, 15, Flags()),
+    "Harbor Front": (12, 13, Flags()),
+    "Old Town": (14, 16, Flags()),
+    "Midtown": (30, 32, Flags(traffic_level="light")),
+    "Tech Park": (9, 8, Flags()),
+    "North Suburbs": (8, 8, Flags()),
+    "South Suburbs": (7, 6, Flags()),
+    "Central Station": (22, 24, Flags()),
+    "Convention Center": (10, 9, Flags()),
 }
 _RUSH_AFTER, _RUSH_EVERY, _RUSH_SECONDS = 300, 1200, 900
 _RUSH_ZONES = ("Central Station", "Convention Center", "Midtown", "Harbor Front")
@@ -45,13 +45,12 @@ class Simulation:
     def snapshots(self, now: float) -> list[SnapshotRow]:
         step = 1 - math.exp(-(now - self._last) / _RESPONSE_SECONDS)
         self._last, rows = now, []
-        for zone, (drivers, usual, rain, event, traffic) in _EVENING.items():
+        for zone, (drivers, usual, flags) in _EVENING.items():
             self._relief[zone] += step * (0.7 * (zone in self._acting) - self._relief[zone])
             requests = usual * (2.2 if zone == self._rush(now) else 1) + self._drift(zone, now)
             closed = (requests - drivers) * self._relief[zone] / 2
-            rows.append(
-                (zone, now, round(drivers + closed), round(requests - closed), rain, event, traffic)
-            )
+            counts = round(drivers + closed), round(requests - closed)
+            rows.append((zone, now, *counts, *(flags[flag] for flag in FLAGS)))
         return rows
 
     def _rush(self, now: float) -> str | None:
