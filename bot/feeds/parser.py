@@ -46,7 +46,7 @@ class Feed:
             try:
                 if isinstance(values, str):
                     raise ValueError(values)
-                z, at, d, r, *conditions = values
+                z, at, d, r, *conditions = tuple(values)
                 if z in _TOTALS:
                     continue
                 dated = at.strip()

@@ -44,7 +44,8 @@ class Simulation:
 
     def snapshots(self, now: float) -> list[SnapshotRow]:
         step = 1 - math.exp(-(now - self._last) / _RESPONSE_SECONDS)
-        self._last, rows = now, []
+        self._last = now
+        rows: list[SnapshotRow] = []
         for zone, (drivers, usual, flags) in _EVENING.items():
             self._relief[zone] += step * (0.7 * (zone in self._acting) - self._relief[zone])
             requests = usual * (2.2 if zone == self._rush(now) else 1) + self._drift(zone, now)

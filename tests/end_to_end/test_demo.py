@@ -76,3 +76,18 @@ def test_a_file_is_played_as_if_it_were_now(page, tmp_path):
         thread.get_by_label("Pick a zone…").select_option(label="Pier North")
 
         expect(thread).to_contain_text("snapshot 0 min old")
+
+
+def test_the_demo_can_show_two_cities(page, tmp_path):
+    with demo(tmp_path, "--two-cities") as url:
+        page.goto(url)
+        page.get_by_role("button", name="# ops-lisbon").click()
+        send(page, "Pouring downtown")
+        expect(thread_of(page, "Pouring downtown")).to_contain_text("€")
+        send(page, "/zone hold citywide flood")
+
+        page.get_by_role("button", name="# ops-metro").click()
+        send(page, "Stadium is gridlocked")
+
+        expect(thread_of(page, "gridlocked")).to_contain_text("Waiting for a shift lead")
+        expect(page.locator("#channel")).not_to_contain_text("flood")
