@@ -50,8 +50,8 @@ class Simulation:
             self._relief[zone] += step * (0.7 * (zone in self._acting) - self._relief[zone])
             requests = usual * (2.2 if zone == self._rush(now) else 1) + self._drift(zone, now)
             closed = (requests - drivers) * self._relief[zone] / 2
-            counts = round(drivers + closed), round(requests - closed)
-            rows.append((zone, now, *counts, *(flags[flag] for flag in FLAGS)))
+            supply, demand = round(drivers + closed), round(requests - closed)
+            rows.append((zone, now, supply, demand, *(flags[flag] for flag in FLAGS)))
         return rows
 
     def _rush(self, now: float) -> str | None:

@@ -81,7 +81,7 @@ def _snooze(city: City, person: Person, text: str) -> Message:
     zones, reason, unsure = _places(city, text)
     if CITYWIDE in zones:
         raise Refusal("The whole city cannot be snoozed: name a zone or a group.")
-    if not 0 < until - now <= _LONGEST_SNOOZE:
+    if not 0 < round(until - now) <= _LONGEST_SNOOZE:
         raise Refusal("Give a zone and up to 24 hours, as in `/zone snooze stadium 2h roadworks`.")
     with city.work(Priority.CLICK):
         for zone in zones:

@@ -133,6 +133,7 @@ def test_the_part_of_a_question_that_was_not_used_is_named(shift, text, unread):
     ],
 )
 def test_a_snooze_lasts_as_long_as_was_meant(shift, text, until, reason):
+    shift.now += 0.0000007  # A real clock is finer than a datetime.
     assert f"Snoozed until {until} UTC: Airport" in words(shift.zone(f"snooze {text}"))
     assert shift.store.snoozes.latest("Airport").reason == reason
 
