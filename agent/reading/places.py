@@ -86,9 +86,14 @@ class ZoneFinder:
                 mentions.append(Mention(CITYWIDE, (CITYWIDE,), cue.start, cue.end))
         return sorted(mentions, key=lambda mention: mention.start)
 
-    def nearest(self, text: str, limit: int = 3) -> list[str]:
+    def nearest(self, text: str, limit: int = 3, likeness: int = 0) -> list[str]:
         matches = process.extract(
-            text, self.zones, scorer=fuzz.WRatio, processor=utils.default_process, limit=limit
+            text,
+            self.zones,
+            scorer=fuzz.WRatio,
+            processor=utils.default_process,
+            limit=limit,
+            score_cutoff=likeness,
         )
         return [name for name, _, _ in matches]
 

@@ -64,5 +64,5 @@ def _delivery(view: ActionView) -> str:
         trying = "; still trying" if failed.state == "pending" else ""
         return f"❌ *failed* ({failed.problem}{trying})"
     if view.unsent_call:
-        return "sending…"
+        return "sending"
     return "*applied*" if view.calls else ""

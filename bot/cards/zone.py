@@ -60,7 +60,8 @@ def _why_held(hold: Hold, config: Config) -> str:
 
 def _brief_headline(view: CardView) -> tuple[str, str]:
     if view.card and view.card.withdrawn:
-        return "withdrawn", ""
+        running = view.in_force and wording.POLICY_NAMES[view.in_force.plan.policy]
+        return f"{running} is still on" if running else "note withdrawn", ""
     if view.record.lifted:
         return "hold lifted", ""
     if view.not_understood:

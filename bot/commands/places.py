@@ -8,6 +8,7 @@ from agent.reading.findings import CITYWIDE
 from agent.reading.places import Mention, ZoneFinder
 
 WHOLE_CITY = r"(?:whole |entire )?city|all(?: (?:the )?zones)?|every ?(?:thing|where|zone)"
+_LIKENESS = 65  # Of 100. A wild guess must not be offered as a button.
 _LEAD_IN = r"(?:\W|\b(?:the|on|in|at|for|of|zone)\b)*"
 _FIRST = re.compile(rf"{_LEAD_IN}(?:all\b{_LEAD_IN})?", re.IGNORECASE)
 _JOINED = re.compile(r"\s*(?:,|,?\s*(?P<and>and\b|&|\+))\s*(?:the |all )*", re.IGNORECASE)
@@ -80,7 +81,7 @@ def _listed(text: str, mentions: Sequence[Mention], strict: bool) -> list[Mentio
 
 
 def _guesses(words: str, finder: ZoneFinder) -> list[str]:
-    return finder.sharing_a_word(words) or finder.nearest(words)
+    return finder.sharing_a_word(words) or finder.nearest(words, likeness=_LIKENESS)
 
 
 def _trimmed(text: str) -> str:

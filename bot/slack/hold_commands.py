@@ -37,7 +37,8 @@ def hold_command(city: City, person: Person, text: str) -> Message:
         said += " ⚠️ A citywide hold has no exceptions."
     parts = [blocks.section(said)]
     for doubt in where.doubts[:_MOST_DOUBTS]:
-        question = f"⚠️ I am not sure of {quoted(doubt.words, 60)}, so I have not held it. Should I?"
+        question = f"⚠️ I am not sure of {quoted(doubt.words, 60)}, so I have not held it."
+        question += " Should I?" if doubt.zones else " No zone has a name like that."
         parts += which_to_hold(city.name, question, doubt.zones, reason, doubt.all_fit)
     if more := [doubt.words for doubt in where.doubts[_MOST_DOUBTS:]]:
         parts.append(blocks.section(f"Not held either: {names(more)}."))

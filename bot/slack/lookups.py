@@ -56,7 +56,7 @@ def unclear_place(words: str, zones: Sequence[str], all_fit: bool, advice: str =
     listed = ", ".join(zones[:10])
     if all_fit:
         return Refusal(f"That could be {listed}. Name one, or put `all` first.")
-    hint = f"The nearest are {listed}." if zones else "No snapshots have arrived yet."
+    hint = f"The nearest are {listed}." if zones else "`/zone` lists those that need attention."
     return Refusal(f"I know no zone called “{blocks.clip(words, 60)}”. {hint} {advice}".strip())
 
 
