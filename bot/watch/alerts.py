@@ -36,6 +36,7 @@ def announce(city: City, zones: Survey, episodes: list[Episode], unheld: list[Ep
         store.episodes.announce(alert.id, {each.id: 0 for each in episodes if not each.alert_id})
     unhandled = (each for each in unheld if not store.actions.in_force(each.zone))
     worst = list(islice(unhandled, city.config.alerts.cards))
+    store.agenda.add((each.zone for each in worst if each.zone not in alert.worst), Priority.ALERT)
     closed_at = None if episodes else now
     store.alerts.update(alert, worst=[each.zone for each in worst], closed_at=closed_at)
     still_open = {each.zone: zones[each.zone] for each in episodes}
@@ -44,7 +45,6 @@ def announce(city: City, zones: Survey, episodes: list[Episode], unheld: list[Ep
         if news or not each.alert_id:
             with suppress(AlreadyWaiting):
                 open_zone(city, each.zone, alert.channel, alert.thread)
-    store.agenda.add(alert.worst, Priority.ALERT)
 
 
 def redraw_alert(city: City) -> bool:
