@@ -57,6 +57,8 @@ class Traces:
 class Bookmarks:
     """Small named values, such as how far each channel's history has been read."""
 
+    name = "marks"
+
     def __init__(self, db: Database) -> None:
         self.db = db
 

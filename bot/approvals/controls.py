@@ -19,7 +19,7 @@ def extend(city: City, action: Action, seen_end: str, lead: str) -> None:
     until = city.config.clock_time(action.ends_at)
     if seen_end != f"{action.ends_at:.0f}":
         raise Refusal(f"It was already extended, and runs until {until}.")
-    if action.ends_at - city.clock() > (_MOST_WINDOWS_AHEAD - 1) * actions.window(city):
+    if action.ends_at - city.clock() > (_MOST_WINDOWS_AHEAD - 1) * actions.window(city.config):
         raise Refusal(f"It already runs until {until}. Extend it again nearer the time.")
     if not within_cap(action, city.config):
         raise Refusal("That level is above the zone's surge cap now, so it cannot be extended.")

@@ -57,9 +57,8 @@ class Webhooks:
             time.sleep(_TIMEOUT_SECONDS)  # It is still pending, and must not be sent in a loop.
         finally:
             del self._in_flight[delivery.zone]
-            self._city.store.db.on_commit(
-                {self._city.store.deliveries.name}
-            )  # The zone's next call may be waiting.
+            store = self._city.store
+            store.db.on_commit({store.deliveries.name})  # The zone's next call may be waiting.
 
     def _deliver(self, delivery: Delivery) -> None:
         city, store = self._city, self._city.store

@@ -11,6 +11,7 @@ from bot.city.refusals import Refusal
 from bot.notes.placing import candidates
 from bot.zones import note_states
 from storage.notes import Note, Pick
+from storage.store import Store
 
 _ASIDE_WORDS = 5  # A reply with more than these beside a zone's name is no answer.
 _UNSURE = set(words("? not isn't wasn't nor except maybe perhaps probably or"))
@@ -24,10 +25,10 @@ def pick_zone(city: City, note: Note, key: str | None, choice: str | None, user:
     if note.deleted or note.places.get(place) != [] or place in note.picks:
         raise Refusal("That question has already been settled.")
     zones = candidates(city, note, place) if choice == ALL_OF_THESE else [choice] if choice else []
-    _set_picks(city, note, note.picks | {place: Pick(zones=zones, by=user, at=city.clock())})
+    _set_picks(city.store, note, note.picks | {place: Pick(zones=zones, by=user, at=city.clock())})
 
 
-def undo_pick(city: City, note: Note, key: str | None, zone: str) -> None:
+def undo_pick(store: Store, note: Note, key: str | None, zone: str) -> None:
     """From the card of `zone`, a dismissed question, or the note's summary."""
     topic = note.replies.get(key or "")
     undone = [
@@ -38,12 +39,12 @@ def undo_pick(city: City, note: Note, key: str | None, zone: str) -> None:
     ]
     if note.deleted or not undone:
         raise Refusal("There is no pick left to undo there.")
-    _set_picks(city, note, {place: p for place, p in note.picks.items() if place not in undone})
+    _set_picks(store, note, {place: p for place, p in note.picks.items() if place not in undone})
 
 
 def take_typed_pick(city: City, reply: Note, mentions: Sequence[Mention], reports: bool) -> bool:
     """Whether the reply is about its thread's question. If it answers that, the zone is picked."""
-    asking = [each for each in _earlier_in_thread(city, reply) if _asked_places(each)]
+    asking = [each for each in _earlier_in_thread(city.store, reply) if _asked_places(each)]
     if not asking:
         return False
     still_open = [(n, place) for n in asking for place in _asked_places(n) if place not in n.picks]
@@ -66,16 +67,16 @@ def take_typed_pick(city: City, reply: Note, mentions: Sequence[Mention], report
         pick = Pick(
             zones=zones, by=reply.author, at=city.clock(), typed_in=reply.id, replaced=earlier
         )
-        _set_picks(city, note, note.picks | {place: pick})
+        _set_picks(city.store, note, note.picks | {place: pick})
     return bool(answered)
 
 
-def take_back_typed_picks(city: City, reply: Note) -> None:
+def take_back_typed_picks(store: Store, reply: Note) -> None:
     """The reply that gave an answer was edited or deleted."""
-    for note in _earlier_in_thread(city, reply) if reply.deleted or reply.edited_at else ():
+    for note in _earlier_in_thread(store, reply) if reply.deleted or reply.edited_at else ():
         left = {place: _without_reply(pick, reply) for place, pick in note.picks.items()}
         if left != note.picks:
-            _set_picks(city, note, {place: pick for place, pick in left.items() if pick})
+            _set_picks(store, note, {place: pick for place, pick in left.items() if pick})
 
 
 def _without_reply(pick: Pick | None, reply: Note) -> Pick | None:
@@ -85,9 +86,9 @@ def _without_reply(pick: Pick | None, reply: Note) -> Pick | None:
     return earlier if pick.typed_in == reply.id else pick.model_copy(update={"replaced": earlier})
 
 
-def _set_picks(city: City, note: Note, picks: dict[Place, Pick]) -> None:
+def _set_picks(store: Store, note: Note, picks: dict[Place, Pick]) -> None:
     unsettled: Places = {place: [] for place in note.picks if place not in picks}
-    note_states.changed(city.store, note, picks=picks, places=note.places | unsettled, urgent=True)
+    note_states.changed(store, note, picks=picks, places=note.places | unsettled, urgent=True)
 
 
 def _asked_places(note: Note) -> list[Place]:
@@ -95,9 +96,9 @@ def _asked_places(note: Note) -> list[Place]:
     return [] if note.deleted or note.state == "closed" else asked
 
 
-def _earlier_in_thread(city: City, reply: Note) -> list[Note]:
+def _earlier_in_thread(store: Store, reply: Note) -> list[Note]:
     if not reply.is_reply:
         return []
-    parent = city.store.notes.find(reply.channel, reply.thread_ts)
-    replies = city.store.notes.in_thread(reply.channel, reply.thread_ts)
+    parent = store.notes.find(reply.channel, reply.thread_ts)
+    replies = store.notes.in_thread(reply.channel, reply.thread_ts)
     return [each for each in (parent, *replies) if each and each.at < reply.at]

@@ -8,6 +8,7 @@ from bot.city.city import City
 from bot.zones import note_states
 from bot.zones.survey import survey
 from storage.notes import Note
+from storage.store import Store
 
 _SURE_TO_FIT = 70  # With more zones than a menu may hold, the worst come first.
 
@@ -18,7 +19,9 @@ def locate(city: City, note: Note, mentions: Sequence[Mention], rules: Reading) 
     Danger holds the whole city only in so many words, and not for "police everywhere".
     """
     places = places_of(mentions)
-    around = [zone for zone in thread_zones(city, note) if zone != CITYWIDE or not rules.dangers]
+    around = [
+        zone for zone in thread_zones(city.store, note) if zone != CITYWIDE or not rules.dangers
+    ]
     only = around if len(around) == 1 else []
     if not mentions and (only or rules.findings or rules.dangers):
         places[UNNAMED] = only
@@ -49,18 +52,17 @@ def candidates(city: City, note: Note, place: Place) -> list[str]:
     return list(dict.fromkeys([*hinted, *nearby, *worst, *finder.zones]))
 
 
-def move_replies(city: City, parent: Note) -> None:
+def move_replies(store: Store, parent: Note) -> None:
     """Its zones have changed, and the replies that name none go with it."""
     if parent.replies and not (parent.is_reply or parent.deleted):
-        for reply in city.store.notes.in_thread(parent.channel, parent.ts):
+        for reply in store.notes.in_thread(parent.channel, parent.ts):
             if UNNAMED in reply.places and UNNAMED not in reply.picks and reply.state != "closed":
-                note_states.changed(city.store, reply)
+                note_states.changed(store, reply)
 
 
-def thread_zones(city: City, note: Note) -> list[str]:
+def thread_zones(store: Store, note: Note) -> list[str]:
     if not note.is_reply:
         return []
-    store = city.store
     parent = store.notes.find(note.channel, note.thread_ts)
     if parent and parent.zones:
         return parent.zones

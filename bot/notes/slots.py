@@ -7,6 +7,7 @@ from bot.zones.claims import NoteSays, claim_of
 from bot.zones.showing import has_record
 from storage.cards import Card
 from storage.notes import Note, Topic
+from storage.store import Store
 
 Wanted = dict[Topic, Message | None]  # None stands for a card, which its zone draws.
 _NOTHING = Topic(kind="nothing")
@@ -16,7 +17,7 @@ def arrange(city: City, note: Note, wanted: Wanted, says: NoteSays) -> list[Card
     """Give each wanted reply a message, reusing the note's old ones. Returns the cards touched."""
     store = city.store
     thread = store.outbox.thread_of(note.channel, note.thread_ts)
-    cards = _cards_of(city, note)
+    cards = _cards_of(city.store, note)
     # A card on which a person has acted keeps its message, wanted or not.
     recorded = [_topic(card) for card in cards if not card.gone and has_record(store, card)]
     keys, spare = _assign_keys(note, list(wanted), recorded)
@@ -68,9 +69,9 @@ def _update_card(
     return True
 
 
-def _cards_of(city: City, note: Note) -> list[Card]:
+def _cards_of(store: Store, note: Note) -> list[Card]:
     """Of those that are gone, only one for each zone that has no other: it may come back."""
-    cards = city.store.cards.of_note(note.id) if note.replies else []
+    cards = store.cards.of_note(note.id) if note.replies else []
     shown = {card.zone for card in cards if not card.gone and card.key in note.replies}
     gone = {card.zone: card for card in cards if card.gone and card.zone not in shown}
     return [*(card for card in cards if not card.gone), *gone.values()]

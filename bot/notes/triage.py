@@ -91,9 +91,9 @@ def _triage(city: City, seen: Note) -> None:
             return
         note.places = places
         if note.zones != seen.zones:
-            placing.move_replies(city, note)
+            placing.move_replies(city.store, note)
         note_states.keep_again(city, note.read_for)
-        picking.take_back_typed_picks(city, note)
+        picking.take_back_typed_picks(city.store, note)
         _sort(city, note, look, danger)
         if note.replies or note.deleted or note.edited_at:
             holds.tell_untold(city, city.store.notes[note.id])

@@ -41,7 +41,7 @@ def answer_verdict(
             tell_author(city, note, refusal_text(refusal, city.config))
         return True
     if verdict.kind == "control":
-        zones = thread_zones(city, note)
+        zones = thread_zones(city.store, note)
         meant = any(store.holds.on(zone) or store.actions.in_force(zone) for zone in zones)
     else:
         waiting = any(store.decisions.live_in(card.zone) for card in cards)

@@ -24,6 +24,7 @@ from bot.service.http import HttpServer, build_api
 from bot.service.schedule import build_schedule
 from bot.settings import Settings, reveal
 from bot.slack.client import error_code, explain_failure, slack_client
+from storage.records import Bookmarks
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ _WORK_COMES_IN = {
     "model": {"notes", "decisions"},
     "zones": {"agenda", "alerts"},
     "webhook": {"deliveries"},
-    "homes": {"marks"},
+    "homes": {Bookmarks.name},
 }
 _OUTBOX = {"outbox"}
 _CLOSE_SECONDS = 1

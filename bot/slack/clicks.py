@@ -89,12 +89,12 @@ def _perform(
     act: Callable[[Press], str | Block | None],
 ) -> str | Block | None:
     city = press.city
-    person = workspace.person(city, press.user, body["user"].get("team_id"))
+    person = workspace.person(city.config, press.user, body["user"].get("team_id"))
     try:
         if click in FOR_LEADS or (click == Click.DISMISS and press.is_about_danger):
             city.leads.check(person)
         if click != Click.REFRESH_HOME:
-            refuse_guests(city, person)
+            refuse_guests(city.config, person)
         return act(press)
     except Refusal as refusal:
         return refusal_text(refusal, city.config)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agent.reading.findings import CITYWIDE, too_long
+from agent.reading.places import ZoneFinder
 from bot.cards import blocks
 from bot.cards.blocks import Message, escape, quoted
 from bot.cards.overview import city_name, names
@@ -59,14 +60,14 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
         unknown = f"I see no city in {quoted(text, 60)}, so nothing was done. " if text else ""
         return blocks.notice(f"{unknown}This channel is no city's. {_name_a_city(cities)}")
     verb, rest = split_verb(text, city.finder)
-    person = workspace.person(city, command["user_id"], command.get("team_id"))
+    person = workspace.person(city.config, command["user_id"], command.get("team_id"))
     try:
         if verb == "help":
             return _help(cities)
         if verb is None:
             answer = lookups.look_up(city, text, _name_a_city(cities) if cities[1:] else "")
         else:
-            refuse_guests(city, person)
+            refuse_guests(city.config, person)
             answer = VERBS[verb](city, person, rest)
     except Refusal as refusal:
         answer = blocks.notice(refusal_text(refusal, city.config))
@@ -78,7 +79,7 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
 def _snooze(city: City, person: Person, text: str) -> Message:
     now = city.clock()
     until, text = split_duration(text, city.config.local(now)) or (now, text)
-    zones, reason, unsure = _places(city, text)
+    zones, reason, unsure = _places(city.finder, text)
     if CITYWIDE in zones:
         raise Refusal("The whole city cannot be snoozed: name a zone or a group.")
     if not 0 < round(until - now) <= _LONGEST_SNOOZE:
@@ -92,7 +93,7 @@ def _snooze(city: City, person: Person, text: str) -> Message:
 
 
 def _unsnooze(city: City, person: Person, text: str) -> Message:
-    zones, _, unsure = _places(city, text)
+    zones, _, unsure = _places(city.finder, text)
     with city.work(Priority.CLICK):
         snoozed = city.store.snoozes.in_force(city.clock())
         ended = [zone for zone in snoozed if zone in zones or CITYWIDE in zones]
@@ -108,9 +109,9 @@ def _handover(city: City, person: Person, text: str) -> Message:
     return blocks.notice(f"Posted the handover in <#{city.channel}>.{unread}")
 
 
-def _places(city: City, text: str) -> tuple[list[str], str, str]:
+def _places(finder: ZoneFinder, text: str) -> tuple[list[str], str, str]:
     """The zones, the rest of the text, and a word on any place that was left out."""
-    where = split_places(text, city.finder)
+    where = split_places(text, finder)
     if not where.zones and not where.doubts:
         raise Refusal("Name a zone too; `/zone help` shows how.")
     if not where.zones:

@@ -178,7 +178,7 @@ def _pick_zone(p: Press) -> None:
 
 @_atomic
 def _undo_pick(p: Press) -> None:
-    picking.undo_pick(p.city, p.row(p.city.store.notes), p.key, p.target.detail)
+    picking.undo_pick(p.city.store, p.row(p.city.store.notes), p.key, p.target.detail)
 
 
 def _hold(p: Press) -> str:
@@ -195,7 +195,7 @@ def _lift(p: Press) -> str | Block | None:
     if hold.citywide and hold.lifted_at is None and not p.view:
         return modals.free_city_modal(hold)
     holds.lift(p.city, [hold], p.user)
-    return hold_commands.still_held(p.city, [hold])
+    return hold_commands.still_held(p.city.store, [hold])
 
 
 @_atomic
@@ -206,7 +206,7 @@ def _lift_together(p: Press) -> str | None:
     together = stored.of_note(first.note_id) if first.note_id else stored.under(first.notice or "")
     zones = [hold for hold in together if not hold.citywide]
     holds.lift(p.city, zones, p.user)
-    return hold_commands.still_held(p.city, zones)
+    return hold_commands.still_held(p.city.store, zones)
 
 
 def _share(p: Press) -> None:

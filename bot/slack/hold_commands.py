@@ -16,6 +16,7 @@ from bot.commands.places import split_places
 from storage.holds import Hold
 from storage.outbox import Priority
 from storage.rows import new_id
+from storage.store import Store
 
 NO_REASON = "no reason given"
 _MOST_DOUBTS = 3
@@ -30,7 +31,8 @@ _CONDITION = re.compile(
 def hold_command(city: City, person: Person, text: str) -> Message:
     where = split_places(text, city.finder, strict=True, in_full=True)
     reason = blocks.clip(where.rest, blocks.MAX_REASON) or NO_REASON
-    said = hold(city, where.zones, reason, person.id) or f"*I have held nothing.* {_held_now(city)}"
+    said = hold(city, where.zones, reason, person.id)
+    said = said or f"*I have held nothing.* {_held_now(city.store)}"
     if not (where.zones or where.doubts):
         said += " Name a zone too, as in `/zone hold stadium gas leak`."
     if CITYWIDE in where.zones and _EXCEPTION.match(reason):
@@ -72,23 +74,25 @@ def release_command(city: City, person: Person, text: str) -> Message:
         why = (
             f"I am not sure what {quoted(text, 80)} means, and I lift only at once." if text else ""
         )
-        return which_to_lift(f"*Nothing was lifted.* {why} {_held_now(city)}", in_force)
+        return which_to_lift(f"*Nothing was lifted.* {why} {_held_now(city.store)}", in_force)
     own = [each for each in in_force if each.zone in where.zones]
     if not own and city.store.holds.on(CITYWIDE):
         raise Refusal("The whole city is on hold: `/zone release citywide`.")
     if not own:
-        return which_to_lift(f"No hold to lift: {names(where.zones)}. {_held_now(city)}", in_force)
+        return which_to_lift(
+            f"No hold to lift: {names(where.zones)}. {_held_now(city.store)}", in_force
+        )
     with city.work(Priority.CLICK):
         holds.lift(city, [city.store.holds[each.id] for each in own], person.id)
-    said = f"Hold lifted: {names([each.zone for each in own])}. {still_held(city, own) or ''}"
+    said = f"Hold lifted: {names([each.zone for each in own])}. {still_held(city.store, own) or ''}"
     left_out = "".join(f" I left out {quoted(each.words, 60)}." for each in where.doubts)
     doubted = {zone for each in where.doubts for zone in each.zones}
     offered = [each for each in in_force if each.zone in doubted and each not in own]
     return which_to_lift(said.strip() + left_out, offered)
 
 
-def still_held(city: City, lifted: Sequence[Hold]) -> str | None:
-    left = [each.zone for each in city.store.holds.in_force()]
+def still_held(store: Store, lifted: Sequence[Hold]) -> str | None:
+    left = [each.zone for each in store.holds.in_force()]
     if CITYWIDE in left:
         return "Its own hold is lifted, but the whole city is still on hold."
     if left and any(each.citywide for each in lifted):
@@ -96,6 +100,6 @@ def still_held(city: City, lifted: Sequence[Hold]) -> str | None:
     return None
 
 
-def _held_now(city: City) -> str:
-    held = [each.zone for each in city.store.holds.in_force()]
+def _held_now(store: Store) -> str:
+    held = [each.zone for each in store.holds.in_force()]
     return f"On hold now: {names(held, 10)}." if held else "No zone is on hold."

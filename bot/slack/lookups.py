@@ -129,7 +129,7 @@ def _zone_now(city: City, zone: str) -> Message:
         proposal = blocks.link(link_to(city, store.cards[live.card_id]), "This proposal")
         parts.append(blocks.context(f"{proposal} is waiting for a shift lead."))
         parts += blocks.actions(proposal_buttons(live.id, live.decision))
-    elif run.decision and needs_approval(city, run.decision):
+    elif run.decision and needs_approval(city.store, run.decision):
         target = Target.in_city(city.name, zone)
         parts += blocks.actions([blocks.button("Propose to the leads", Click.OPEN_ZONE, target)])
     return answer

@@ -9,6 +9,7 @@ from bot.cards.blocks import escape
 from bot.cards.overview import city_name
 from bot.city.city import City
 from bot.commands.cities import split_city
+from bot.config import Config
 from bot.notes import intake
 from bot.notes.typed import tell_author
 from bot.slack.markup import to_plain_text
@@ -31,20 +32,22 @@ def receive(workspace: Workspace, event: Event) -> None:
     elif city and message.get("subtype") == "tombstone":  # Deleted, but its replies remain.
         intake.receive_deletion(city, channel, message["ts"])
     elif message.get("subtype") in _SPOKEN and "ts" in message:
-        if not _is_heard(workspace.me, city or workspace.first, message):
+        config = (city or workspace.first).config
+        if not _is_heard(workspace.me, config, message):
             return
         changed_at = event["ts"] if subtype == "message_changed" else 0
         edited_at = float(message.get("edited", {}).get("ts", changed_at))
-        said = _said(workspace, city or workspace.first, message | {"channel": channel}, edited_at)
+        said = _said(workspace, config, message | {"channel": channel}, edited_at)
         if city and (note := intake.receive(city, said)):
             _warn_of_another_city(workspace, city, note)
         elif not city and said.mentions_bot and not said.guest:
             _say_where_notes_go(workspace, said)
 
 
-def _said(workspace: Workspace, city: City, message: Event, edited_at: float) -> intake.Said:
+def _said(workspace: Workspace, config: Config, message: Event, edited_at: float) -> intake.Said:
     raw, me = message.get("text") or "", workspace.me
     author = message.get("user") or message.get("username") or "a bot"
+    team = message.get("user_team") or message.get("team")
     return intake.Said(
         channel=message["channel"],
         ts=message["ts"],
@@ -53,17 +56,17 @@ def _said(workspace: Workspace, city: City, message: Event, edited_at: float) ->
         text=to_plain_text(raw, me.user_id),
         mentions_bot=bool(re.search(rf"<@{re.escape(me.user_id)}[|>]", raw)),
         edited_at=edited_at,
-        guest=workspace.person(city, author, message.get("user_team") or message.get("team")).guest,
+        guest=workspace.person(config, author, team).guest,
         bot=bool(message.get("bot_id")),
     )
 
 
-def _is_heard(me: Identity, city: City, message: Event) -> bool:
+def _is_heard(me: Identity, config: Config, message: Event) -> bool:
     bot, user = message.get("bot_id"), message.get("user")
     if user == me.user_id or (bot and bot == me.bot_id):
         return False
     if bot or not user:
-        return bot in city.config.slack.allowed_bots
+        return bot in config.slack.allowed_bots
     return str(user) != "USLACKBOT"
 
 

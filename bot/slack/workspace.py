@@ -8,6 +8,7 @@ from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import Refusal
 from bot.city.setup import slug
+from bot.config import Config
 
 
 class Identity(NamedTuple):
@@ -39,11 +40,11 @@ class Workspace:
         """The city that is meant when none is named."""
         return self.of_channel(channel) if self.cities[1:] else self.first
 
-    def person(self, city: City, user: str, team: str | None) -> Person:
-        home_teams = (None, "", self.me.team_id, *city.config.slack.home_teams)
+    def person(self, config: Config, user: str, team: str | None) -> Person:
+        home_teams = (None, "", self.me.team_id, *config.slack.home_teams)
         return Person(user, guest=team not in home_teams)
 
 
-def refuse_guests(city: City, person: Person) -> None:
-    if person.guest and not city.config.slack.allow_guests:
+def refuse_guests(config: Config, person: Person) -> None:
+    if person.guest and not config.slack.allow_guests:
         raise Refusal("Guests from another organisation cannot change zones here.")

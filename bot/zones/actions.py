@@ -6,7 +6,7 @@ from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
 from bot.cards import notices
 from bot.city.city import City
-from bot.config import MINUTE
+from bot.config import MINUTE, Config
 from bot.zones import audit
 from storage.actions import Action, Delivery, DeliveryKind, Extension
 from storage.outbox import Priority
@@ -29,14 +29,14 @@ def start(city: City, card_id: str, decision: Decision, plan: Evaluation, lead: 
         gap=snapshot.rider_request_count - snapshot.driver_count,
         approver=lead,
         starts_at=now,
-        ends_at=now + window(city),
+        ends_at=now + window(city.config),
     )
     city.store.actions.add(action)
     _announce(city, action, "action.started", lead)
 
 
 def extend(city: City, action: Action, lead: str) -> None:
-    step = Extension(by=lead, at=city.clock(), until=action.ends_at + window(city))
+    step = Extension(by=lead, at=city.clock(), until=action.ends_at + window(city.config))
     city.store.actions.update(action, ends_at=step.until, extensions=[*action.extensions, step])
     detail = f"until {city.config.clock_time(action.ends_at)}"
     audit.record(city, "extended", action.zone, lead, row=action.plan, detail=detail)
@@ -73,8 +73,8 @@ def is_stopped_by_a_hold(store: Store, action: Action) -> bool:
     return any(store.holds.on(zone) for zone in (action.zone, action.plan.neighbour) if zone)
 
 
-def window(city: City) -> float:
-    return city.config.timing.action_minutes * MINUTE
+def window(config: Config) -> float:
+    return config.timing.action_minutes * MINUTE
 
 
 def _announce(city: City, action: Action, kind: DeliveryKind, actor: str | None) -> None:

@@ -11,6 +11,7 @@ from bot.zones import audit
 from bot.zones.graph_run import Run
 from storage.cards import Card
 from storage.decisions import StoredDecision
+from storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +24,10 @@ def update(
         return retire(city, zone)
     store, decision = city.store, run.decision
     facts = _facts(city, card, decision)
-    answered = _is_answered(city, card, decision, facts) or _was_answered_elsewhere(
-        city, card, decision, facts
+    answered = _is_answered(city.store, card, decision, facts) or _was_answered_elsewhere(
+        city.store, card, decision, facts
     )
-    proposes = decision is not None and needs_approval(city, decision) and not answered
+    proposes = decision is not None and needs_approval(city.store, decision) and not answered
     live = store.decisions.live_in(zone)
     if live and proposes and live.card_id == card.id and _stands(live, decision):
         if refresh or live.facts != facts or _gist(live.decision) != _gist(decision):
@@ -55,9 +56,9 @@ def same_action(one: Evaluation, other: Evaluation) -> bool:
     return (one.policy, one.level, one.neighbour) == (other.policy, other.level, other.neighbour)
 
 
-def needs_approval(city: City, decision: Decision) -> bool:
+def needs_approval(store: Store, decision: Decision) -> bool:
     """Nobody is asked to approve doing nothing, or what is already being done."""
-    action = city.store.actions.in_force(decision.snapshot.zone)
+    action = store.actions.in_force(decision.snapshot.zone)
     if action and same_action(action.plan, decision.pick):
         return False
     return decision.pick.policy != "do_nothing"
@@ -87,32 +88,34 @@ def _facts(city: City, card: Card, decision: Decision | None) -> frozenset[str]:
     return frozenset(facts)
 
 
-def _is_answered(city: City, card: Card, decision: Decision | None, facts: frozenset[str]) -> bool:
+def _is_answered(
+    store: Store, card: Card, decision: Decision | None, facts: frozenset[str]
+) -> bool:
     """Whether this pick has had its turn on these facts. Once the pick changes, that lapses."""
     answered = False
-    for row in city.store.decisions.answered_on(card.id):
+    for row in store.decisions.answered_on(card.id):
         if row.facts is None:
-            city.store.decisions.update(row, facts=facts)
+            store.decisions.update(row, facts=facts)
         if decision and row.decision and facts <= (row.facts or frozenset()):
             if row.decision.pick.policy == decision.pick.policy:
                 answered = True
             else:
-                city.store.decisions.update(row, answered=False)
+                store.decisions.update(row, answered=False)
     return answered
 
 
 def _was_answered_elsewhere(
-    city: City, card: Card, decision: Decision | None, facts: frozenset[str]
+    store: Store, card: Card, decision: Decision | None, facts: frozenset[str]
 ) -> bool:
     """A card that is current again, with no news, does not ask what a later card has settled."""
-    own = city.store.decisions.on(card.id)
+    own = store.decisions.on(card.id)
     if own is None or own.status != "replaced" or not facts <= (own.facts or frozenset()):
         return False
-    last = city.store.decisions.newest(card.zone)
+    last = store.decisions.newest(card.zone)
     if last is None or last.decision is None or decision is None or not last.answered:
         return False
     same_policy = last.decision.pick.policy == decision.pick.policy
-    return same_policy and not city.store.actions.in_force(card.zone)
+    return same_policy and not store.actions.in_force(card.zone)
 
 
 def _still_shown(

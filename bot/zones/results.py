@@ -6,6 +6,7 @@ from bot.city.city import City
 from bot.config import MINUTE
 from bot.zones.actions import ENDED_EARLY, RAN_OUT, window
 from storage.actions import Action, Outcome
+from storage.store import Store
 
 _NARROWED = 0.9  # A gap must shrink by a tenth to count as more than noise.
 
@@ -19,15 +20,15 @@ def report_results(city: City, zone: str) -> Action | None:
             continue
         snapshot, deliveries = store.snapshots.latest(zone), store.deliveries.of(action.id)
         if action.end_reason not in (RAN_OUT, ENDED_EARLY):
-            _give_none(city, action, "it was cut short")
+            _give_none(city.store, action, "it was cut short")
         elif deliveries and deliveries[0].state != "sent":
-            _give_none(city, action, "it may never have been applied")
+            _give_none(city.store, action, "it may never have been applied")
         elif snapshot and action.ended_at <= snapshot.at <= action.ended_at + patience:
             counts = snapshot.driver_count, snapshot.rider_request_count
             _report(city, action, assess(*counts, city.config.thresholds))
             ran_out = action if action.end_reason == RAN_OUT else None
         elif city.clock() >= action.ended_at + patience:
-            _give_none(city, action, "no snapshot followed it in time")
+            _give_none(city.store, action, "no snapshot followed it in time")
     return ran_out
 
 
@@ -40,12 +41,12 @@ def report_recovery(city: City, zone: str, since: float, now: Imbalance) -> None
         city.send(f"recovered:{tried[-1].id}", card.channel, news, card.thread)
 
 
-def _give_none(city: City, action: Action, why: str) -> None:
-    city.store.actions.update(action, outcome="unknown", no_result=why)
+def _give_none(store: Store, action: Action, why: str) -> None:
+    store.actions.update(action, outcome="unknown", no_result=why)
 
 
 def _report(city: City, action: Action, counted: Imbalance) -> None:
-    city.store.actions.update(action, outcome=_outcome(action, counted, window(city)))
+    city.store.actions.update(action, outcome=_outcome(action, counted, window(city.config)))
     card = city.store.cards[action.card_id]
     result = notices.result(action, counted, city.config.economics.currency)
     city.send(f"outcome:{action.id}", card.channel, result, card.thread)

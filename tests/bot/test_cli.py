@@ -270,3 +270,18 @@ def test_doctor_gives_a_remedy_for_each_failure(zonebot, empty_shift):
         assert remedy in out
     assert error == "zonebot: 5 checks failed."
     assert "xapp-wrong" not in out
+
+
+def test_with_several_cities_a_command_needs_one_that_exists(zonebot):
+    Path("cities.toml").write_text(
+        '[cities.leeds]\ndb = "leeds.db"\nchannels = ["C1"]\n'
+        '[cities.york]\ndb = "york.db"\nchannels = ["C2"]\n'
+    )
+
+    assert zonebot("ingest", SNAPSHOTS, "--city", "York", cities="cities.toml")[1] is None
+
+    assert len(objects(zonebot("zones", "--json", "--city", "york")[0])) == 4
+    assert zonebot("zones", "--json", "--city", "leeds")[0] == ""
+    assert "Name the city with --city; the cities are leeds, york" in zonebot("zones")[1]
+    assert "no city called 'hull'" in zonebot("backup", "b.db", "--city", "hull", db="x.db")[1]
+    assert "Ignoring ZONEBOT_DB" in zonebot.stderr
