@@ -30,6 +30,9 @@ class Said:
 def receive(city: City, said: Said) -> Note | None:
     """Returns the note, if it is a new one."""
     store, heard = city.store, not said.guest or city.config.slack.allow_guests
+    seen = store.notes.find(said.channel, said.ts)
+    if seen and said.edited_at <= seen.edited_at:  # As is most of what catching up brings.
+        return None
     urgent = hints_at_danger(said.text[:MESSAGE_LIMIT], city.finder.vocabulary)
     with store.transaction():
         if known := store.notes.find(said.channel, said.ts):
