@@ -1,4 +1,4 @@
-"""Rows are pydantic models, which sqlite-utils reads and writes."""
+"""Rows are pydantic models, which sqlite-utils inserts."""
 
 import json
 import secrets

@@ -125,7 +125,7 @@ def _summary(city: City, note: Note, reading: Reading) -> tuple[Message, list[st
         until=city.config.clock_time(note.at + city.note_seconds),
     )
     carded = [card.zone for card in store.cards.of_note(note.id) if not card.withdrawn]
-    zones = [zone for zone in dict.fromkeys(carded) if note.citywide or zone in note.zones]
+    zones = [zone for zone in dict.fromkeys(carded) if covers(note.zones, zone)]
     if not zones and note.state != "failed":
         news = (z for z in short if reading.statements(z, note.places, note.at))
         zones = list(islice((z for z in news if not store.holds.on(z)), city.config.alerts.cards))

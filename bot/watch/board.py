@@ -1,4 +1,4 @@
-"""Gathers a city's open work, and posts its handover. It only reads, and so holds no lock."""
+"""Gathers a city's open work, and posts its handover. Gathering only reads: it holds no lock."""
 
 from datetime import timedelta
 

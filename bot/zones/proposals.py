@@ -24,10 +24,10 @@ def update(
         return retire(city, zone)
     store, decision = city.store, run.decision
     facts = _facts(city, card, decision)
-    answered = _is_answered(city.store, card, decision, facts) or _was_answered_elsewhere(
-        city.store, card, decision, facts
+    answered = _is_answered(store, card, decision, facts) or _was_answered_elsewhere(
+        store, card, decision, facts
     )
-    proposes = decision is not None and needs_approval(city.store, decision) and not answered
+    proposes = decision is not None and needs_approval(store, decision) and not answered
     live = store.decisions.live_in(zone)
     if live and proposes and live.card_id == card.id and _stands(live, decision):
         if refresh or live.facts != facts or _gist(live.decision) != _gist(decision):
