@@ -3,9 +3,12 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 INSTALLED_DEV := .venv/.installed-dev
 
-.PHONY: install demo test lint test-live faults bench screenshots lock
+.PHONY: install install-local demo test lint test-live test-trained faults bench screenshots lock
 
 install: $(INSTALLED)
+
+install-local: $(INSTALLED)
+	$(BIN)/pip install -q -r requirements-local.txt
 
 demo: $(INSTALLED)
 	$(BIN)/zonebot demo $(ARGS)
@@ -22,6 +25,9 @@ lint: $(INSTALLED_DEV)
 # Real Ollama with a real model. The first run downloads about 4 GB into .live/.
 test-live: $(INSTALLED_DEV)
 	tests/live/with-ollama $(BIN)/pytest -m live -s tests/live
+
+test-trained: $(INSTALLED_DEV) install-local
+	$(BIN)/pytest -m trained
 
 faults: $(INSTALLED_DEV)
 	$(BIN)/python -m tests.end_to_end.fault_run

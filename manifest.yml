@@ -13,8 +13,13 @@ features:
   slash_commands:
     - command: /zone
       description: Check a zone, or hold, release or snooze it
-      usage_hint: "[zone] [what if … | history] | hold | release | snooze | unsnooze | handover | help"
+      usage_hint: "[zone] [what if … | history] | hold | release | snooze | unsnooze | upcoming | places | forget | handover | help"
       should_escape: false
+  shortcuts:
+    - name: Send to zonebot
+      type: message
+      callback_id: send_to_zonebot
+      description: Have zonebot read this message as a note
 oauth_config:
   scopes:
     bot:

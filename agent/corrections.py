@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from agent.policy.economics import Economics
+from agent.policy.economics import WINDOW_MINUTES, Economics
 from agent.zone import FLAGS, Flag, Flags, FlagValue, Frozen, Snapshot
 
 BY_HAND = "hand"
+# What is scheduled counts one window early: an action must be running when the crowd comes out.
+LEAD_SECONDS = WINDOW_MINUTES * 60
 
 
 class Statement(Frozen):
@@ -22,14 +24,40 @@ class Statement(Frozen):
     expires_at: float | None = None
     author: str | None = None
     rules_value: FlagValue | None = None  # Set when the rules read the same note otherwise.
+    timed: bool = False  # Its note gave its start or its end.
+    calls_off: tuple[float, float] | None = None  # What was scheduled to start between these.
+    only_calls_off: bool = False  # It is of another day, and itself never holds.
+    doubted: bool = False  # It is applied, though its note may not mean it.
+    guessed: bool = False  # It is not applied, though its note may mean it.
 
     @property
     def since(self) -> float:
         return self.at if self.starts_at is None else self.starts_at
 
+    @property
+    def due_at(self) -> float:
+        return self.at if self.starts_at is None else max(self.at, self.starts_at - LEAD_SECONDS)
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.doubted or self.guessed or self.rules_value is not None
+
     def has_begun(self, now: float) -> bool:
         """Slack's clock stamps a note and may run ahead of ours, so `at` is never waited for."""
-        return self.starts_at is None or self.starts_at <= now
+        due = self.starts_at is None or self.starts_at - LEAD_SECONDS <= now
+        return due and not self.only_calls_off
+
+    def holds(self, now: float) -> bool:
+        return self.has_begun(now) and (self.expires_at is None or self.expires_at > now)
+
+    def is_overtaken_by(self, newer: "Statement", now: float) -> bool:
+        """For good: "rain until 6" does not come back when "rain stopped" has lapsed."""
+        if newer.flag != self.flag or newer.at <= self.at or newer.guessed or not self.timed:
+            return False
+        if newer.calls_off and newer.calls_off[0] <= self.since < newer.calls_off[1]:
+            return True
+        lapsed = newer.has_begun(now) and not newer.holds(now)
+        return lapsed and not newer.timed and newer.at >= self.since and newer.value != self.value
 
 
 class Conditions(NamedTuple):
@@ -46,7 +74,7 @@ def correct(
     The counts cover the minutes up to the snapshot. A statement moves demand by the share of
     those minutes that came before it, so the same rain is never counted twice.
     """
-    ordered = sorted(statements, key=lambda statement: statement.since)
+    ordered = sorted((s for s in statements if not s.guessed), key=lambda s: s.since)
     if not ordered:
         return Conditions(snapshot.flags, snapshot.rider_request_count, ())
     latest = {statement.flag: statement for statement in ordered}
@@ -65,6 +93,12 @@ def correct(
         round(snapshot.rider_request_count * change, 1),
         tuple(latest[flag] for flag in FLAGS if flag in latest),
     )
+
+
+def guesses(statements: Iterable[Statement]) -> tuple[Statement, ...]:
+    """Those that are the last word on their flag, and so are still worth asking about."""
+    latest = {each.flag: each for each in sorted(statements, key=lambda each: each.since)}
+    return tuple(each for each in latest.values() if each.guessed)
 
 
 def _flags_after(snapshot: Snapshot, ordered: Sequence[Statement]) -> Flags:

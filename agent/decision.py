@@ -13,7 +13,7 @@ class Doubt(Frozen):
 
     flags: dict[Flag, FlagValue]
     pick: Evaluation
-    disputed: bool = False  # The rules read the note this way, and the model did not.
+    disputed: bool = False  # A reader is unsure of this flag, or two disagree: people are asked.
 
 
 class Preview(Frozen):
@@ -30,6 +30,7 @@ class Decision(Frozen):
     statements: tuple[Statement, ...]
     table: tuple[Evaluation, ...]
     doubts: tuple[Doubt, ...] = ()
+    guesses: tuple[Statement, ...] = ()
     hold: str | None = None
     preview: Preview | None = None
     currency: str = "$"
@@ -42,6 +43,11 @@ class Decision(Frozen):
     def corrections(self) -> list[Statement]:
         observed = self.snapshot.flags
         return [each for each in self.statements if each.value != observed[each.flag]]
+
+    @property
+    def question(self) -> Doubt | None:
+        """What must be settled before anything is approved."""
+        return next((each for each in self.doubts if each.disputed and self.hold is None), None)
 
     def row(self, policy: Policy | str) -> Evaluation | None:
         return next((row for row in self.table if row.policy == policy), None)

@@ -1,7 +1,8 @@
-"""The two jobs that the graph hands out, and how they are done with no model."""
+"""The two jobs that the graph hands out, and how they are done with no language model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from langchain_core.messages import BaseMessage
@@ -15,20 +16,19 @@ from agent.reading.places import ZoneFinder
 
 @dataclass(frozen=True)
 class OpsNote:
-    """A note as a reader gets it: its words, where they point, and what the rules see in them."""
+    """A note as a reader gets it: its words, where they point, and what a first look saw."""
 
     id: str
     text: str
-    at: float
+    posted: datetime  # In the city's time zone.
     places: Places
     rules: Reading
-    expires_at: float | None = None
+    lasts: float | None = None  # Seconds, for what it says with no end.
     author: str | None = None
 
     def statements(self, zone: str, reading: Reading) -> list[Statement]:
-        signed = {"expires_at": self.expires_at, "author": self.author}
-        said = reading.statements(zone, self.places, self.at, self.rules)
-        return [each.model_copy(update=signed) for each in said]
+        said = reading.statements(zone, self.places, self.posted.timestamp(), self.lasts)
+        return [each.model_copy(update={"author": self.author}) for each in said]
 
 
 class Read(NamedTuple):

@@ -1,7 +1,7 @@
 """The configuration file: a city's zones, and how a team likes to work."""
 
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, time
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -127,11 +127,13 @@ class Config(Frozen):
     def surge_cap(self, zone: str) -> float:
         return self.zone(zone).surge_cap or self.economics.surge_cap
 
-    def finder(self, seen: Collection[str] = ()) -> ZoneFinder:
+    def finder(
+        self, seen: Collection[str] = (), landmarks: Mapping[str, Sequence[str]] | None = None
+    ) -> ZoneFinder:
         """For the configured zones, and any others `seen` in snapshots."""
         config = self.spelt_as(seen)
         aliases = {name: config.zone(name).aliases for name in (*config.zones, *seen)}
-        return ZoneFinder(aliases, config.groups, load_vocabulary(self.vocabulary))
+        return ZoneFinder(aliases, config.groups, load_vocabulary(self.vocabulary), landmarks)
 
     def local(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
@@ -142,7 +144,8 @@ class Config(Frozen):
         Local time is left unlabelled, but UTC is seldom what the reader's watch shows.
         """
         local = self.local(at)
-        day = f"{local:%a} " if now is not None and self.local(now).date() != local.date() else ""
+        days = abs((local.date() - self.local(now).date()).days) if now is not None else 0
+        day = f"{local:%a} {local.day} {local:%b} " if days > 6 else f"{local:%a} " if days else ""
         return f"{day}{local:%H:%M}{' UTC' if self.timezone.key == 'UTC' else ''}"
 
 

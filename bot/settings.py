@@ -20,6 +20,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from agent.errors import ZonebotError, first_problem
 from agent.model.connect import DEFAULT_TIMEOUT, connect, parse_spec
+from agent.reading.findings import LOCAL
+from agent.reading.first_look import ByRules, FirstLook
+from agent.trained import kept
 
 if TYPE_CHECKING:
     from agent.model.calls import Model
@@ -74,6 +77,9 @@ class Settings(BaseSettings):
     model_url: str | None = None
     model_timeout: float = Field(DEFAULT_TIMEOUT, gt=0)
     model_ask: Literal["schema", "tool"] | None = None
+    model_think: bool | None = None
+    model_parallel: int = Field(1, ge=1, le=32)
+    reader_dir: Path = Path("zonebot-reader")
     db: Path = Path("zonebot.db")
     config: Path | None = None
     poll_seconds: float = Field(60, ge=0)
@@ -116,7 +122,11 @@ class Settings(BaseSettings):
             self.model_timeout,
             api_key=reveal(self.openai_api_key),
             ask_by=self.model_ask,
+            think=self.model_think,
         )
+
+    def first_look(self, spec: str | None = None) -> FirstLook:
+        return kept.load(self.reader_dir) if (spec or self.model).strip() == LOCAL else ByRules()
 
     def secrets(self) -> list[str]:
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]

@@ -1,5 +1,6 @@
 """Each zone's decisions. One that awaits a lead is the zone's proposal."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Literal
 
@@ -69,8 +70,9 @@ class Decisions(Rows[StoredDecision]):
         where = "zone = ? AND status = 'rejected' AND decided_at > ?"
         return self._where(where, zone, since, order="decided_at")
 
-    def next_to_explain(self) -> StoredDecision | None:
-        return self._first("wants_explanation", order="at")
+    def next_to_explain(self, but_not: Sequence[str] = ()) -> StoredDecision | None:
+        where = f"wants_explanation AND id NOT IN ({self.db.slots(but_not)})"
+        return self._first(where, *but_not, order="at")
 
     def settle(
         self,

@@ -11,6 +11,7 @@ class Hold(Row):
     at: float
     note_id: str | None = None
     notice: str | None = None  # The outbox key of the message that told of it, if not a card.
+    unsure: bool = False  # The leads are asked. Nothing starts, and nothing is ended yet.
     lifted_at: float | None = None
     lifted_by: str | None = None
 
@@ -23,9 +24,9 @@ class Holds(Rows[Hold]):
     name, row = "holds", Hold
 
     def on(self, zone: str) -> Hold | None:
-        """The zone's own hold, or else the city's."""
+        """The zone's own hold, or else the city's. One that is sure comes first."""
         where = "lifted_at IS NULL AND zone IN (?, ?)"
-        return self._first(where, zone, CITYWIDE, order=f"zone = '{CITYWIDE}', rowid")
+        return self._first(where, zone, CITYWIDE, order=f"unsure, zone = '{CITYWIDE}', rowid")
 
     def in_force(self) -> list[Hold]:
         return self._where("lifted_at IS NULL", order="at")

@@ -166,3 +166,25 @@ def m006_zones(db: Database) -> None:
     _run(db, zone_migration.SCHEMA)
     _run(db, zone_migration.ROWS)
     zone_migration.convert_notes(db)
+
+
+@migrations()
+def m007_reading(db: Database) -> None:
+    _run(
+        db,
+        """
+        ALTER TABLE notes ADD relayed INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE notes ADD times TEXT NOT NULL DEFAULT '{}';
+        ALTER TABLE notes ADD due_at REAL;
+        CREATE INDEX notes_due ON notes (due_at) WHERE due_at NOTNULL;
+        CREATE INDEX notes_by_author ON notes (author) WHERE NOT guest;
+        ALTER TABLE holds ADD unsure INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE fixes ADD misread INTEGER NOT NULL DEFAULT 0;
+        CREATE TABLE landmarks (
+            id TEXT PRIMARY KEY, name TEXT NOT NULL, zones TEXT NOT NULL, author TEXT NOT NULL,
+            at REAL NOT NULL);
+        CREATE TABLE misread_dangers (
+            id TEXT PRIMARY KEY, note_id TEXT NOT NULL, text TEXT NOT NULL, zone TEXT NOT NULL,
+            emergency INTEGER NOT NULL, author TEXT NOT NULL, at REAL NOT NULL)
+        """,
+    )

@@ -4,18 +4,21 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from agent.reading.findings import CITYWIDE, Place, Places, Reading
+from agent.reading.findings import CITYWIDE, Place, Places, Reading, Span
 from storage.rows import Json, Row, Rows
 
 # bot/zones/note_states.py says what each means, and is the only code that changes one.
 NoteState = Literal["new", "kept", "queued", "read", "failed", "closed"]
+SENT = (
+    "sent:"  # Starts the outbox key that stands for a note's ts, if the bot posted it for someone.
+)
 _UNREAD = ("kept", "queued", "failed")
 
 
 class Topic(BaseModel, frozen=True):
     """What one of a note's replies shows."""
 
-    kind: Literal["card", "question", "summary", "notice", "nothing"]
+    kind: Literal["card", "question", "summary", "schedule", "notice", "nothing"]
     about: str = ""  # A card's zone, or the place that a question asks about.
 
 
@@ -29,6 +32,15 @@ class Pick(BaseModel):
     replaced: "Pick | None" = None  # The answer that it corrected, which returns if it is deleted.
 
 
+class NewTime(BaseModel):
+    """A person's word on when a part of a note applies. With no span, that part is cancelled."""
+
+    span: Span | None
+    by: str
+    typed_in: str | None = None  # The id of the reply that gave it, unless a button did.
+    replaced: "NewTime | None" = None  # It returns if that reply is deleted.
+
+
 class Note(Row):
     channel: str
     ts: str
@@ -39,6 +51,7 @@ class Note(Row):
     received_at: float
     mentions_bot: bool = False
     guest: bool = False  # Or a bot: neither can be a lead.
+    relayed: bool = False  # Forwarded, attached or spoken: such words are never a verdict.
     heard: bool = True  # False for a guest's, which is stored only to be refused.
     urgent: bool = False  # It may tell of danger, and so goes first in every queue.
     edited_at: float = 0
@@ -47,6 +60,8 @@ class Note(Row):
     problem: str | None = None
     places: Json[Places] = {}
     picks: Json[dict[Place, Pick]] = {}
+    times: Json[dict[str, NewTime]] = {}  # By the note's own words for the time.
+    due_at: float | None = None  # When the clock will next change its replies.
     implicit: bool = False  # Names no zone and shows no condition: answered only if it says one.
     read_for: Json[list[str]] = []  # The zones whose counts, or a person, have had it read.
     replies: Json[dict[str, Topic]] = {}  # By outbox key.
@@ -90,6 +105,28 @@ class Notes(Rows[Note]):
 
     def next_with_replies_due(self) -> Note | None:
         return self._first("replies_due", order="at")
+
+    def next_due(self, now: float) -> Note | None:
+        return self._first("due_at <= ?", now, order="due_at")
+
+    def with_more_to_come(self) -> list[Note]:
+        return self._where("due_at NOTNULL", order="due_at")
+
+    def redraw_schedules(self, but_not: str) -> None:
+        """Another note may have called off what they scheduled, or ceased to."""
+        sql = "UPDATE notes SET replies_due = 1 WHERE due_at NOTNULL AND id != ? AND state = 'read'"
+        self.db.write(sql, but_not)
+
+    def has_typed(self, author: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM notes WHERE author = ? AND NOT guest", author))
+
+    def queued(self, limit: int) -> list[Note]:
+        return self._where("state = 'queued'", order="urgent DESC, at", limit=limit)
+
+    def asking_where(self, since: float) -> list[Note]:
+        """Those with a landmark in them."""
+        where = "state IN ('kept', 'read') AND (at > ? OR due_at NOTNULL) AND instr(places, '?@')"
+        return self._where(where, since)
 
     def unplaced_dangers(self) -> list[Note]:
         return self._where("unplaced_danger NOTNULL", order="at")

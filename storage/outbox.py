@@ -126,7 +126,9 @@ class Outbox(Rows[Outgoing]):
         return self._first("target = ? AND ts = ?", channel, ts)
 
     def thread_of(self, channel: str, ts: str) -> Thread:
-        ours = self.db.value("SELECT key FROM outbox WHERE target = ? AND ts = ?", channel, ts)
+        """For a note that the bot posted on someone's behalf, `ts` may still be that post's key."""
+        sql = "SELECT key FROM outbox WHERE (target = ?1 AND ts = ?2) OR key = ?2"
+        ours = self.db.value(sql, channel, ts)
         return Thread(key=ours) if ours else Thread(channel, ts)
 
     def locate(self, thread: Thread | None) -> Thread | None:

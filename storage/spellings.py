@@ -48,5 +48,6 @@ def _rename(db: Database, old: str, new: str, now: float) -> None:
             was,
             becomes,
         )
+    db.write("UPDATE landmarks SET zones = replace(zones, ?, ?)", was, becomes)
     sql = "UPDATE readings SET reading = replace(reading, ?1, ?2) WHERE instr(reading, ?1)"
     db.write(sql, was, becomes)

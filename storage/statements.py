@@ -45,22 +45,36 @@ class Statements:
         self.db.write(sql, applied, fix_id, flag)
 
     def unexpired(self, zone: str, now: float) -> list[Statement]:
-        """Citywide ones come first, so that between equals the zone's own is the last word."""
-        sql = """SELECT statement FROM statements WHERE zone IN (?, ?) AND applied
-            AND expires_at > ? ORDER BY zone = ?, rowid"""
-        found = self.db.column(sql, CITYWIDE, zone, now, zone)
-        return list(map(Statement.model_validate_json, found))
+        """With those still to come, unless they were called off."""
+        found = self._of(zone, "expires_at > ?", now)
+        return [each for each in found if not self.is_overtaken(zone, each, now)]
+
+    def is_overtaken(self, zone: str, statement: Statement, now: float) -> bool:
+        newer = self._of(zone, "at > ?", statement.at) if statement.timed else ()
+        return any(statement.is_overtaken_by(each, now) for each in newer)
 
     def in_force(self, zone: str, now: float) -> list[Statement]:
         return [each for each in self.unexpired(zone, now) if each.has_begun(now)]
 
-    def in_force_everywhere(self, now: float) -> dict[str, list[Statement]]:
-        zones: dict[str, list[Statement]] = defaultdict(list)
+    def in_force_in_each(self, zones: Iterable[str], now: float) -> dict[str, list[Statement]]:
+        """The same as `in_force` for each, in one query for all but a few."""
+        said: dict[str, list[Statement]] = defaultdict(list)
         sql = "SELECT zone, statement FROM statements WHERE applied AND expires_at > ?"
         for zone, stored in self.db.rows(sql, now):
             if (statement := Statement.model_validate_json(stored)).has_begun(now):
-                zones[zone].append(statement)
-        return dict(zones)
+                said[zone].append(statement)
+        return {
+            zone: [each for each in found if not self.is_overtaken(zone, each, now)]
+            for zone in zones
+            if (found := [*said.get(CITYWIDE, ()), *said.get(zone, ())])
+        }
+
+    def _of(self, zone: str, which: str, at: float) -> list[Statement]:
+        """Citywide ones come first, so that between equals the zone's own is the last word."""
+        sql = f"""SELECT statement FROM statements WHERE zone IN (?, ?) AND applied
+            AND {which} ORDER BY zone = ?, rowid"""
+        found = self.db.column(sql, CITYWIDE, zone, at, zone)
+        return list(map(Statement.model_validate_json, found))
 
 
 class Fix(Row):
@@ -73,6 +87,7 @@ class Fix(Row):
     note_id: str | None
     reading_id: str | None
     note_said: Json[dict[Flag, FlagValue]] = {}  # By the rules, when it was fixed.
+    misread: bool = False  # A lead's word that the note was misread, and not merely outdated.
 
 
 class Fixes(Rows[Fix]):

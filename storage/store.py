@@ -8,6 +8,7 @@ from storage.cards import Cards
 from storage.database import Database
 from storage.decisions import Decisions
 from storage.holds import Holds
+from storage.learning import Landmarks, MisreadDangers
 from storage.notes import Notes, Readings
 from storage.outbox import Outbox
 from storage.records import Audit, Bookmarks, Traces
@@ -34,6 +35,8 @@ class Store:
         self.readings = Readings(db)
         self.statements = Statements(db)
         self.fixes = Fixes(db)
+        self.landmarks = Landmarks(db)
+        self.misread_dangers = MisreadDangers(db)
         self.agenda = Agenda(db)
         self.cards = Cards(db)
         self.decisions = Decisions(db)

@@ -1,11 +1,12 @@
 """The graph's steps. Each returns only what it changes."""
 
+from datetime import datetime
 from typing import Literal
 
 from langchain_core.messages import BaseMessage
 
 from agent import wording
-from agent.corrections import Statement, correct
+from agent.corrections import Statement, correct, guesses
 from agent.decision import Decision, Preview
 from agent.errors import ZonebotError
 from agent.graph.ops_note import OPS_NOTE, note_about
@@ -16,6 +17,7 @@ from agent.policy.doubts import find_doubts
 from agent.policy.responses import CANDIDATES
 from agent.readers import Explainer, Read, RulesReader, TemplateExplainer
 from agent.reading.findings import Reading, too_long
+from agent.reading.first_look import cannot_wait
 from agent.reading.places import ZoneFinder
 from agent.reading.vocabulary import load_vocabulary
 from agent.zone import Snapshot
@@ -26,11 +28,16 @@ def detect_imbalance(state: AgentState, context: RunContext) -> AgentState:
         raise ZonebotError(refusal)
     snapshot, now = Snapshot.model_validate(state.get("zone")), context.clock()
     notes = list(state.get("notes", ()))
+    pressing = False
     if text := (state.get("ops_note") or "").strip():
         finder = _finder(snapshot, context)
-        notes.append(note_about(snapshot.zone, text, max(now, snapshot.at), finder))
+        posted = datetime.fromtimestamp(max(now, snapshot.at), context.timezone)
+        notes.append(note_about(snapshot.zone, text, posted, finder, context.first_look))
+        pressing = cannot_wait(text, notes[-1].rules, finder.vocabulary, bool(context.reader))
     statements = [each for each in state.get("statements", ()) if each.has_begun(now)]
     given: AgentState = {"snapshot": snapshot, "to_read": notes, "statements": statements}
+    if pressing:
+        given["full_check"] = True
     if notes:
         # A zone that only earlier notes have balanced must hear the note that reverses them.
         given["counted_type"] = _measure(snapshot, [], context)["imbalance_type"]
@@ -55,6 +62,7 @@ def trivial_do_nothing(state: AgentState, context: RunContext) -> AgentState:
     update: AgentState = {}
     if notes := state["to_read"]:
         seen = [s for note in notes for s in note.statements(state["snapshot"].zone, note.rules)]
+        seen = [each for each in seen if each.has_begun(context.clock())]
         update = {"unread": seen, "limits": _limits(state, None)}
     for step in (resolved_imbalance, choose_best_policy):
         update |= step(state | update, context)
@@ -110,6 +118,7 @@ def choose_best_policy(state: AgentState, context: RunContext) -> AgentState:
         doubts=find_doubts(
             snapshot, statements, pick, limits, context.economics, context.thresholds
         ),
+        guesses=guesses(statements),
         hold=limits.hold,
         preview=_preview(state, context),
         currency=context.economics.currency,

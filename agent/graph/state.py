@@ -4,6 +4,7 @@ import operator
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from uuid import uuid4
 
@@ -18,6 +19,7 @@ from agent.policy.evaluate import Evaluation
 from agent.policy.responses import Policy
 from agent.readers import Explainer, OpsNote, Reader
 from agent.reading.findings import Reading
+from agent.reading.first_look import ByRules, FirstLook
 from agent.reading.places import ZoneFinder
 from agent.zone import Snapshot
 
@@ -79,3 +81,5 @@ class RunContext:
     # In place of the graph's own: its model, or else the rules and the template.
     reader: Reader | None = None
     explainer: Explainer | None = None
+    first_look: FirstLook = field(default_factory=ByRules)
+    timezone: tzinfo = UTC  # In which a note's "at 6" is meant.

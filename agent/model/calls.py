@@ -4,7 +4,7 @@ import json
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -20,6 +20,12 @@ from agent.model.connect import DEFAULT_TIMEOUT
 _Chat = Runnable[LanguageModelInput, AIMessage]
 _THOUGHTS = re.compile(r"\A.*?</think>", re.DOTALL)
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
+# Each parameter, with the client's field that sends it.
+_MAY_BE_REFUSED = {
+    "temperature": "temperature",
+    "max_tokens": "extra_body",
+    "max_completion_tokens": "max_tokens",
+}
 _CUT_OFF = "the model's answer was cut off"
 
 
@@ -36,13 +42,13 @@ class Model:
         self.name = str(name or self._kind)
 
     def write(self, messages: Sequence[BaseMessage], timeout: float | None = None) -> AIMessage:
-        return self._call(self.llm, messages, timeout or self.timeout)
+        return self._call(lambda: self.llm, messages, timeout or self.timeout)
 
     def report(
         self, messages: Sequence[BaseMessage], schema: dict[str, Any]
     ) -> tuple[Any, AIMessage]:
         """Ask for one structured answer. Returns its data, not yet validated, and the raw reply."""
-        reply = self._call(self._structured(schema), messages, self.timeout)
+        reply = self._call(lambda: self._structured(schema), messages, self.timeout)
         if reply.tool_calls:
             return reply.tool_calls[0]["args"], reply
         text = _FENCE.sub("", text_of(reply)).strip()
@@ -65,19 +71,24 @@ class Model:
                 return self.llm  # The prompt's examples still show the JSON wanted.
         if self._kind == "ChatOllama":
             return self.llm.bind(format=schema)
-        described = {"name": schema["title"], "schema": schema}
+        described = {"name": schema["title"], "schema": schema, "strict": True}
         return self.llm.bind(response_format={"type": "json_schema", "json_schema": described})
 
-    def _call(self, chat: _Chat, messages: Sequence[BaseMessage], timeout: float) -> AIMessage:
+    def _call(
+        self, chat: Callable[[], _Chat], messages: Sequence[BaseMessage], timeout: float
+    ) -> AIMessage:
         # HTTP timeouts bound only the gap between chunks, so the call gets a thread to be left on.
         answer: Future[AIMessage] = Future()
         hang_up = _HangUp(time.monotonic() + timeout)
 
         def run() -> None:
-            try:
-                answer.set_result(chat.invoke(list(messages), {"callbacks": [hang_up]}))
-            except Exception as error:
-                answer.set_exception(error)
+            while not answer.done():
+                llm = self.llm
+                try:
+                    answer.set_result(chat().invoke(list(messages), {"callbacks": [hang_up]}))
+                except Exception as error:
+                    if not self._leave_out_refused(llm, error):
+                        answer.set_exception(error)
 
         threading.Thread(target=run, name="model-call", daemon=True).start()
         try:
@@ -93,6 +104,16 @@ class Model:
             hint = " while it was still thinking" if thinking or not reply.text else ""
             raise ModelError(_CUT_OFF + hint, reply.text)
         return reply
+
+    def _leave_out_refused(self, llm: BaseChatModel, error: Exception) -> bool:
+        """OpenAI-compatible servers differ in what they accept, and say so only by refusing."""
+        if self._kind != "ChatOpenAI" or getattr(error, "status_code", None) not in (400, 422):
+            return False
+        for parameter, field in _MAY_BE_REFUSED.items():
+            if parameter in str(error) and getattr(llm, field) is not None:
+                self.llm = llm.model_copy(update={field: None})
+                return True
+        return False
 
     def _describe(self, error: Exception) -> str:
         """Say what went wrong in our own words: the error's may hold a URL, a key or the prompt."""

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from agent.errors import ZonebotError
-from agent.reading.findings import RULES
+from agent.reading.findings import LOCAL, RULES
 
 if TYPE_CHECKING:
     from agent.model.calls import Model
@@ -22,9 +22,9 @@ def parse_spec(spec: str) -> tuple[str, str]:
     provider, _, name = spec.strip().partition(":")
     if provider == "ollama":
         return provider, name or DEFAULT_OLLAMA_MODEL
-    if (provider == "openai" and name) or (provider == RULES and not name):
+    if (provider == "openai" and name) or (provider in (RULES, LOCAL) and not name):
         return provider, name
-    raise ValueError("use rules, ollama, ollama:NAME or openai:NAME")
+    raise ValueError("use rules, local, ollama, ollama:NAME or openai:NAME")
 
 
 def connect(
@@ -34,10 +34,11 @@ def connect(
     *,
     api_key: str | None = None,
     ask_by: str | None = None,
+    think: bool | None = None,
 ) -> "Model | None":
-    """The model that `spec` names, or None for the rules. Nothing is contacted yet."""
+    """The model that `spec` names, or None if it is no language model. Nothing is contacted yet."""
     provider, name = parse_spec(spec)
-    if provider == RULES:
+    if provider in (RULES, LOCAL):
         return None
     from agent.model.calls import Model
 
@@ -54,6 +55,7 @@ def connect(
             num_predict=_MAX_ANSWER_TOKENS,
             num_ctx=_CONTEXT_TOKENS,
             keep_alive=-1,
+            reasoning=think,  # Unset, Ollama has a model think if it can.
             client_kwargs={"timeout": patience},
         )
         return Model(ollama, timeout, ask_by)
@@ -71,6 +73,8 @@ def connect(
         api_key=SecretStr(api_key or "none"),  # Local servers need no key; the client does.
         temperature=0,
         max_completion_tokens=_MAX_ANSWER_TOKENS,
+        extra_body={"max_tokens": _MAX_ANSWER_TOKENS},  # The only limit that Ollama's /v1 heeds.
+        streaming=True,  # Only a stream can be hung up on.
         timeout=patience,
         max_retries=0,
     )

@@ -1,14 +1,18 @@
-"""A model's value counts only with a quote that is in the note and could bear it out.
+"""A model's value counts only with a quote that is in the note, and is no question or order.
 
-Words that the rules do not know always pass: a model is run for the notes that they cannot read.
+A model is run for the notes that the rules cannot read, so their other objections discard
+nothing. They mark the value as doubted, and the card asks if the pick hangs on it.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from agent.model.report import DANGER
-from agent.reading.clauses import parse, quote
+from agent.reading.claims import claims_in
+from agent.reading.clauses import Clause, parse, quote
+from agent.reading.findings import Finding
 from agent.reading.places import Mention
+from agent.reading.timing import Timing
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
 
@@ -16,8 +20,8 @@ _LOOSE = r"\s'’\"“”.,;:!?_-"
 _IS = re.compile(r"['’]s\b", re.IGNORECASE)
 _LONGEST_QUOTE = 200
 _TOPIC_TAGS = {
-    "weather": {"rain", "dry"},
-    "event": {
+    "rain_flag": {"rain", "dry"},
+    "event_flag": {
         "event",
         "maybe_event",
         "event_on",
@@ -27,7 +31,7 @@ _TOPIC_TAGS = {
         "cancelled",
         "postponed",
     },
-    "traffic": {
+    "traffic_level": {
         "road",
         "crash",
         "backup",
@@ -48,33 +52,67 @@ _KNOWN = {"ignore", "other_topic"}.union(*_TOPIC_TAGS.values()) - {"maybe_event"
 
 
 class Evidence:
-    def __init__(self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary, posted: datetime
+    ) -> None:
         self._text, self._mentions = text, mentions
         self._clauses = parse(text, mentions, vocabulary)
+        self._timing = Timing(text, self._clauses, posted, vocabulary)
         self._tokens = vocabulary.normalize(tokenize(text))
         self._hints_at_danger = bool(vocabulary.cues("safety", self._tokens))
 
-    def find(self, topic: str, claimed: str) -> str | None:
-        """The note's own words for a quote, ignoring case and punctuation."""
+    def of_danger(self, claimed: str) -> str | None:
+        """Even a rumour counts: a needless hold costs less than a missed one."""
+        found = (each for each in self._places_of(claimed) if not self._is_everyday(*each))
+        return next((quote(self._text, *each) for each in found), None)
+
+    def borne_out(self, claimed: Finding, when: str | None) -> list[Finding]:
+        """With the note's own words for its evidence, and the span that code finds for it."""
+        candidates = [
+            (self._is_doubtful(claimed, clauses), start, end, clauses)
+            for start, end in self._places_of(claimed.evidence)
+            if not self._is_other_news(claimed, start, end)
+            and (clauses := [each for each in self._around(start, end) if not _is_no_report(each)])
+        ]
+        if not candidates:
+            return []
+        doubted, start, end, clauses = min(candidates, key=lambda each: each[0])
+        evidence = quote(self._text, start, end)
+        found = claimed.model_copy(update={"evidence": evidence, "doubted": doubted})
+        # Words for a time that are not in the note are as invented as any other quote.
+        quoted = next(self._places_of(when or ""), None)
+        clause = self._timing.likeliest(clauses, found.flag, later=bool(quoted))
+        if quoted:
+            return self._timing.as_quoted(found, clause, *quoted)
+        return [self._timing.ending(found, clause)]
+
+    def _places_of(self, claimed: str) -> Iterator[tuple[int, int]]:
+        """Where a quote stands in the note, ignoring case and punctuation."""
         letters = re.findall(f"[^{_LOOSE}]", claimed)[:_LONGEST_QUOTE]
         pattern = "(?<![a-z])" + f"[{_LOOSE}]*".join(map(re.escape, letters))  # No rain in a drain.
         # A model may quote "traffic's clear" as "traffic clear".
         for text in (self._text, _IS.sub("  ", self._text)) if letters else ():
             for match in re.finditer(pattern, text, re.IGNORECASE):
-                if self._could_show(topic, *match.span()):
-                    return quote(self._text, *match.span())
-        return None
+                start, end = match.span()
+                if not any(each.start <= start and end <= each.end for each in self._mentions):
+                    yield start, end  # It is more than a zone's name.
 
-    def _could_show(self, topic: str, start: int, end: int) -> bool:
-        if any(each.start <= start and end <= each.end for each in self._mentions):
-            return False  # A zone's name, and nothing else.
-        if topic == DANGER:  # Even a rumour: a needless hold costs less than a missed one.
-            return not self._is_everyday(start, end)
-        clauses = [each for each in self._clauses if each.start < end and start < each.end]
-        if clauses and all(each.mood for each in clauses):
-            return False  # A question, a rumour, another day, or an order to the bot.
+    def _around(self, start: int, end: int) -> list[Clause]:
+        touched = [each for each in self._clauses if each.start < end and start < each.end]
+        return touched or [Clause(-1, "", start, end)]  # The rules drop some words altogether.
+
+    def _is_doubtful(self, claimed: Finding, clauses: Sequence[Clause]) -> bool:
         tags = {tag for each in clauses for cue in each.cues for tag in cue.tags}
-        return bool(tags & _TOPIC_TAGS[topic]) or not tags & _KNOWN
+        off_topic = bool(tags & _KNOWN) and not tags & _TOPIC_TAGS[claimed.flag]
+        return off_topic or all(each.mood and not each.starts for each in clauses)
+
+    def _is_other_news(self, claimed: Finding, start: int, end: int) -> bool:
+        """The whole quote is one phrase that is known to be about another flag."""
+        claims = (claim for clause in self._clauses for claim in claims_in(clause)[0])
+        return any(
+            (claim.cue.start, claim.cue.end) == (start, end) and claim.flag != claimed.flag
+            for claim in claims
+        )
 
     def _is_everyday(self, start: int, end: int) -> bool:
         """Each word is a zone or known news, as in "bad crash", and the note hints at no danger."""
@@ -84,3 +122,7 @@ class Evidence:
         known += (cue for clause in self._clauses for cue in clause.cues)
         quoted = [token for token in self._tokens if token.start < end and start < token.end]
         return all(any(k.start <= token.start < k.end for k in known) for token in quoted)
+
+
+def _is_no_report(clause: Clause) -> bool:
+    return clause.question or clause.has("order")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -12,11 +13,12 @@ from agent.errors import ModelError
 from agent.model import prompts
 from agent.model.calls import Model
 from agent.model.evidence import Evidence
-from agent.model.report import DANGER, OTHER, TOPICS, Report, report_schema
+from agent.model.report import DANGER, TOPICS, Fact, Report, report_schema
 from agent.readers import OpsNote, Read
 from agent.reading.findings import UNNAMED, Danger, Finding, Place, Reading
 from agent.reading.places import Mention, ZoneFinder
 from agent.reading.vocabulary import Vocabulary
+from agent.zone import Flag
 
 
 @dataclass(frozen=True)
@@ -24,35 +26,37 @@ class ModelReader:
     model: Model
 
     def read(self, note: OpsNote, finder: ZoneFinder) -> Read:
-        mentions = finder.find(note.text)
-        return Read(*read_by_model(self.model, note.text, mentions, finder.vocabulary))
+        mentions = finder.find_in_note(note.text)
+        reading, exchange = read_by_model(
+            self.model, note.text, mentions, finder.vocabulary, note.posted
+        )
+        return Read(reading.set_beside(note.rules), exchange)
 
 
 def read_by_model(
-    model: Model, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary
+    model: Model, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary, posted: datetime
 ) -> tuple[Reading, list[BaseMessage]]:
     """One call for all of the note's places. Returns the reading and the raw exchange."""
     places = {prompts.place_label(m.place): m.place for m in mentions} or {UNNAMED: UNNAMED}
     several = list(places) if len(places) > 1 else []
     question = prompts.note_request(text, several)
     data, reply = model.report([*prompts.prefix(), question], report_schema(several))
-    note = Evidence(text, mentions, vocabulary)
-    findings, dangers = {}, []
-    for place, topic, answer, quote in _facts(data, places):
-        evidence = topic != OTHER and note.find(topic, quote)
-        if evidence and topic == DANGER:
+    note = Evidence(text, mentions, vocabulary, posted)
+    findings: dict[tuple[Place, Flag, bool], Finding] = {}
+    dangers = []
+    for place, topic, answer, fact in _facts(data, places):
+        if topic == DANGER and (evidence := note.of_danger(fact.quote)):
             dangers.append(Danger(place=place, evidence=evidence))
-        elif evidence:
+        elif topic in TOPICS:
             flag, values = TOPICS[topic]
-            findings[place, flag] = Finding(
-                place=place, flag=flag, value=values[answer], evidence=evidence
-            )
+            claimed = Finding(place=place, flag=flag, value=values[answer], evidence=fact.quote)
+            findings |= {(place, flag, f.is_later): f for f in note.borne_out(claimed, fact.when)}
     reading = Reading(reader=model.name, findings=tuple(findings.values()), dangers=tuple(dangers))
     return reading, [question, reply]
 
 
-def _facts(data: Any, places: dict[str, Place]) -> Iterator[tuple[Place, str, str, str]]:
-    """Each fact's place, topic, answer and quote."""
+def _facts(data: Any, places: dict[str, Place]) -> Iterator[tuple[Place, str, str, Fact]]:
+    """Each fact, after its place, topic and answer."""
     try:
         report = Report.model_validate(data)
     except ValidationError:
@@ -65,4 +69,4 @@ def _facts(data: Any, places: dict[str, Place]) -> Iterator[tuple[Place, str, st
             reason = "the model reported on a zone that the note does not name"
             raise ModelError(reason, json.dumps(data))
         for topic, answer in fact.answers.items():
-            yield place, topic, answer, fact.quote
+            yield place, topic, answer, fact

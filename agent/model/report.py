@@ -35,6 +35,7 @@ class Fact(BaseModel):
 
     quote: str
     zone: str | None = None
+    when: str | None = None  # The note's own words for its time.
 
     @property
     def answers(self) -> dict[str, str]:
@@ -55,13 +56,18 @@ def report_schema(zones: Sequence[str]) -> dict[str, Any]:
     """What the model is asked for. With several `zones`, each fact names its own."""
     zone = {"zone": _one_of(zones)} if zones else {}
     kinds = [_form(name, **zone, quote=str, **{name: _one_of(v)}) for name, v in ANSWERS.items()]
+    # A strict schema has no optional field, so a fact with a time is a form of its own.
+    kinds += [
+        _form(f"{name}_when", **zone, quote=str, **{name: _one_of(ANSWERS[name])}, when=str)
+        for name in TOPICS
+    ]
     most = Field(max_length=len(ANSWERS) * max(1, len(zones)))
     report = _form("report", facts=(list[reduce(or_, kinds)], most))  # type: ignore[misc]
     schema = dereference_refs(report.model_json_schema())  # Ollama's tools drop references.
     del schema["$defs"]
     return schema | {
         "title": "report_context",
-        "description": "Report what the note states about conditions right now.",
+        "description": "Report what the note states about conditions, now or at a stated time.",
     }
 
 

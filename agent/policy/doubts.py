@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from agent.corrections import BY_HAND, Statement, correct
+from agent.corrections import BY_HAND, Statement, correct, guesses
 from agent.decision import Doubt
 from agent.imbalance import Thresholds, assess
 from agent.policy.choice import Limits, choose, policy_table
@@ -20,24 +20,25 @@ def find_doubts(
     economics: Economics,
     thresholds: Thresholds,
 ) -> tuple[Doubt, ...]:
-    """The nearest reading that changes the pick, or those that the two readers dispute."""
-    observed = snapshot.flags
-    in_question = [
-        each
-        for each in correct(snapshot, statements, economics).statements
-        if each.reader != BY_HAND
-        and (each.value != observed[each.flag] or each.rules_value is not None)
-    ]
+    """The nearest reading that changes the pick, or those on which the readers are in doubt."""
+    observed, applied = snapshot.flags, correct(snapshot, statements, economics).statements
+    in_question = [s for s in applied if s.reader != BY_HAND and s.value != observed[s.flag]]
 
-    def doubt(values: dict[Flag, FlagValue], disputed: bool = False) -> Doubt | None:
-        reread = [s.model_copy(update={"value": values.get(s.flag, s.value)}) for s in statements]
+    def otherwise(reread: Sequence[Statement], about: Sequence[Flag], asks: bool) -> Doubt | None:
         flags, requests, _ = correct(snapshot, reread, economics)
         imbalance = assess(snapshot.driver_count, requests, thresholds)
         other = choose(policy_table(imbalance, flags, limits, economics, thresholds))
-        return Doubt(flags=values, pick=other, disputed=disputed) if other.policy != pick else None
+        values = {flag: flags[flag] for flag in about}
+        return Doubt(flags=values, pick=other, disputed=asks) if other.policy != pick else None
+
+    def doubt(values: dict[Flag, FlagValue]) -> Doubt | None:
+        reread = [s.model_copy(update={"value": values.get(s.flag, s.value)}) for s in statements]
+        return otherwise(reread, list(values), asks=False)
 
     disputes = [
-        doubt({s.flag: s.rules_value}, True) for s in in_question if s.rules_value is not None
+        otherwise([*(s for s in statements if s is not each), *_rival(each)], [each.flag], True)
+        for each in (*applied, *guesses(statements))
+        if each.in_doubt
     ]
     if any(disputes):
         return tuple(filter(None, disputes))
@@ -47,6 +48,14 @@ def find_doubts(
     ]
     nearest = next(filter(None, map(doubt, sorted(filter(None, readings), key=len))), None)
     return (nearest,) if nearest else ()
+
+
+def _rival(statement: Statement) -> list[Statement]:
+    """What holds if it was misread: its guess applied, the rules' value, or nothing."""
+    if statement.guessed:
+        return [statement.model_copy(update={"guessed": False})]
+    value = statement.rules_value
+    return [] if value is None else [statement.model_copy(update={"value": value})]
 
 
 def _readings(statement: Statement) -> list[FlagValue]:

@@ -60,7 +60,7 @@ class Claim:
             return True
         if self.said & {"ended", "not_ongoing"}:
             return False
-        return None if self.subject == "maybe_event" else True
+        return None if self.subject == "maybe_event" and "timed" not in self.said else True
 
     def _traffic(self) -> tuple[Traffic, int] | None:
         subject, said = self.subject, self.said
@@ -106,6 +106,9 @@ def claims_in(clause: Clause) -> tuple[list[Claim], set[str]]:
         owner = _owner(cue, claims)
         (owner.said if owner else loose).update(tags)
     _share_within_traffic(claims)
+    for claim in claims:  # "The show" may be any show, but one with a time draws a crowd.
+        if claim.subject == "maybe_event" and clause.is_timed:
+            claim.said.add("timed")
     return claims, loose
 
 

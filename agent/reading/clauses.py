@@ -1,10 +1,12 @@
 """Cuts a note into clauses, and works out where and when each one speaks of."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.reading.findings import UNNAMED, Place
 from agent.reading.places import Mention
+from agent.reading.times import Clock, Length, Time, Vague, find_times
 from agent.reading.tokens import Token, tokenize
 from agent.reading.vocabulary import Cue, Vocabulary
 
@@ -15,6 +17,8 @@ SUBJECTS = frozenset(
 DEGREES = frozenset({"heavy", "moderate", "slow", "light", "clear", "minutes"})
 _SENTENCE_ENDS = frozenset(".!?;\n。|")
 _MAX_EVIDENCE = 160
+_TIME = "⏱"
+_IS = re.compile(r"\b(?:is|are|it['’]?s|already)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -27,6 +31,7 @@ class Clause:
     cues: list[Cue] = field(default_factory=list)
     named: list[Place] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
+    times: list[Time] = field(default_factory=list)
     question: bool = False
     # Why it reports nothing of the present: "unsure", "order", "future" or "past".
     mood: str | None = None
@@ -34,6 +39,16 @@ class Clause:
     @property
     def size(self) -> int:
         return len(self.words)
+
+    @property
+    def starts(self) -> bool:
+        """Whether it says when something starts."""
+        exact = (each for each in self.times if isinstance(each.what, Clock | Length | Vague))
+        return any(each.role == "start" for each in exact)
+
+    @property
+    def is_timed(self) -> bool:
+        return _TIME in self.words.values()
 
     def has(self, *tags: str) -> bool:
         return any(not cue.tags.isdisjoint(tags) for cue in self.cues)
@@ -47,8 +62,11 @@ def quote(text: str, start: int, end: int) -> str:
 def parse(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> list[Clause]:
     raw = tokenize(text)
     tokens = _mask_zones(vocabulary.normalize(raw), mentions, vocabulary)
+    times = find_times(text)
+    tokens = _mask_times(tokens, times)
     clauses = _split(tokens, vocabulary.cues("conditions", tokens), vocabulary)
     for clause in clauses:
+        clause.times = [each for each in times if clause.start < each.end <= clause.end]
         clause.cues = [cue for cue in clause.cues if _counts(cue, clause, vocabulary)]
         inside = (m.place for m in mentions if clause.start <= m.start < clause.end)
         clause.named = list(dict.fromkeys(inside))
@@ -85,8 +103,27 @@ def _mask_zones(
         name = [t.word for t in tokens if mention.start <= t.start < mention.end]
         if " ".join(name) not in vocabulary.lists["event_place"]:
             masked = [t for t in masked if not mention.start <= t.start < mention.end]
-            masked.append(Token("@", mention.start, mention.end))
+            masked.append(Token(_stand_in(mention, name, tokens, vocabulary), *mention[2:]))
     return sorted(masked, key=lambda token: token.start)
+
+
+def _stand_in(
+    mention: Mention, name: list[str], tokens: list[Token], vocabulary: Vocabulary
+) -> str:
+    """A landmark may be a road: "Lincoln Tunnel", or the initials in "FDR closed"."""
+    following = next((t.word for t in tokens if t.start >= mention.end), "")
+    closed = mention.place.words.isupper() and following in ("closed", "shut", "blocked")
+    is_road = closed or bool(vocabulary.lists["way"].intersection(name[-1:]))
+    return "road" if mention.place.is_landmark and is_road else "@"
+
+
+def _mask_times(tokens: list[Token], times: Sequence[Time]) -> list[Token]:
+    """Make each clock time and length one word, so that "in 20 min" is no delay."""
+    for time in times:
+        if isinstance(time.what, Clock | Length):
+            tokens = [t for t in tokens if not (time.start < t.end and t.start < time.end)]
+            tokens.append(Token(_TIME, time.start, time.end))
+    return sorted(tokens, key=lambda token: token.start)
 
 
 def _split(tokens: list[Token], cues: list[Cue], vocabulary: Vocabulary) -> list[Clause]:
@@ -110,8 +147,11 @@ def _split(tokens: list[Token], cues: list[Cue], vocabulary: Vocabulary) -> list
 def _set_moods(sentence: list[Clause], text: str, vocabulary: Vocabulary) -> None:
     carried = None
     for index, clause in enumerate(sentence):
+        present = clause.has("now", "still") or _IS.search(text, clause.start, clause.end)
         if clause.has("now", "still") or clause.opener in vocabulary.lists["contrasts"]:
             carried = carried if carried == "order" else None
+        elif present and carried == "future":
+            carried = None
         opening = text[clause.start : clause.end].lower().split()[0]
         asks = opening in vocabulary.lists["asks"] and (index == 0 or sentence[-1].question)
         if clause.has("order"):
@@ -120,20 +160,29 @@ def _set_moods(sentence: list[Clause], text: str, vocabulary: Vocabulary) -> Non
             clause.mood = carried = "unsure"
         elif clause.has("unsure", "unconfirmed") or clause.question:
             clause.mood = "unsure"
-        elif clause.has("future") and not clause.has("now", "postponed"):
-            clause.mood = carried = "future"
-        elif clause.has("past") and not clause.has("now"):
+        elif clause.has("past") and not clause.has("now", "future"):
             clause.mood = carried = "past"
+        elif _looks_ahead(clause, vocabulary):
+            clause.mood = carried = "future"
         elif clause.has("was") and not clause.has("now", "still"):
             clause.mood = carried or "past"
         else:
             clause.mood = carried
         # "A marathon, which is next month" and "a crash, nothing confirmed" reach back.
-        reaches_back = clause.has("unconfirmed") or (
-            clause.has("future") and (clause.opener == "which" or clause.size <= 3)
-        )
-        if index and reaches_back and not clause.has(*SUBJECTS) and not clause.named:
-            sentence[index - 1].mood = "unsure"
+        if index and not clause.has(*SUBJECTS) and not clause.named:
+            before, brief = sentence[index - 1], clause.opener == "which" or clause.size <= 3
+            if clause.has("unconfirmed"):
+                before.mood = "unsure"
+            elif clause.has("future") and brief and not clause.has("ended", "clears"):
+                before.mood = before.mood or (None if before.has("now") else "future")
+
+
+def _looks_ahead(clause: Clause, vocabulary: Vocabulary) -> bool:
+    if clause.has("postponed"):
+        return False
+    if clause.has("was") or vocabulary.lists["begun"] & set(clause.words.values()):
+        return clause.has("future") and not clause.has("now")
+    return clause.starts or (clause.has("future") and not clause.has("now"))
 
 
 def _join_lists(sentence: list[Clause]) -> None:
@@ -142,7 +191,7 @@ def _join_lists(sentence: list[Clause]) -> None:
     speaker: Clause | None = None
     for clause in sentence:
         bare = clause.named and not clause.has(*SUBJECTS, *DEGREES, "ended", "correction", "not")
-        if not bare:
+        if not bare or clause.is_timed:
             if clause.named:
                 clause.named, waiting = waiting + clause.named, []
             speaker = clause if clause.named and not clause.has("correction") else None

@@ -29,6 +29,8 @@ def find_dangers(
     real = any("for_real" in cue.tags for cue in cues)
     staged = {clause.sentence for clause, cue in placed if "staged" in cue.tags}
     excused = {clause.start for clause, cue in placed if "elsewhere" in cue.tags}
+    # Danger is never put off: a threat for next week is for the leads to weigh now.
+    ahead = {clause.start for clause, cue in placed if "ahead" in cue.tags and not real}
     live = [
         (clause, cue)
         for clause, cue in placed
@@ -47,7 +49,9 @@ def find_dangers(
         if cue.tags & alarming:
             evidence = quote(text, clause.start, max(clause.end, cue.end))
             for place in [*clause.places, *_listed_with(clause, clauses, cues)]:
-                dangers.setdefault(place, Danger(place=place, evidence=evidence))
+                if place not in dangers or not dangers[place].sure:
+                    sure = clause.start not in ahead
+                    dangers[place] = Danger(place=place, evidence=evidence, sure=sure)
     return tuple(dangers.values())
 
 

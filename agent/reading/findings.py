@@ -1,7 +1,7 @@
 """What a reader reports, and where it applies."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any
 
 from pydantic_core import core_schema
@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 from agent.corrections import Statement
 from agent.zone import Flag, FlagValue, Frozen
 
-RULES = "rules"
+RULES, LOCAL = "rules", "local"
 MAX_NOTE_CHARS = 4000
 
 
@@ -25,6 +25,15 @@ class Place(str):
         """An unclear place: words that fit several zones, or none at all."""
         return cls(f"?{words}")
 
+    @classmethod
+    def landmark(cls, name: str) -> "Place":
+        """An unclear place with a name of its own, so that its zone can be remembered."""
+        return cls(f"?@{name}")
+
+    @property
+    def is_landmark(self) -> bool:
+        return self.startswith("?@")
+
     @property
     def citywide(self) -> bool:
         return self == CITYWIDE
@@ -35,7 +44,7 @@ class Place(str):
 
     @property
     def words(self) -> str:
-        return self.removeprefix("?")
+        return self.removeprefix("?@" if self.is_landmark else "?")
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -47,49 +56,103 @@ UNNAMED = Place.called("")
 Places = dict[Place, list[str]]  # Each place that a note speaks of, with its zones once settled.
 
 
+class Span(Frozen):
+    """When something holds, in epoch seconds. Each end is unset where the note does not say."""
+
+    words: str
+    starts_at: float | None = None
+    ends_at: float | None = None
+    unclear: bool = False  # It is still to come, and the words do not say when.
+
+
 class Finding(Frozen):
     place: Place
     flag: Flag
     value: FlagValue
     evidence: str
+    span: Span | None = None  # Unset when it holds now, with no stated end.
+    calls_off: tuple[float, float] | None = None  # What was scheduled to start between these.
+    rival: FlagValue | None = None  # What the rules read, where that differs.
+    doubted: bool = False  # The rules take its words for a rumour, or for another topic.
+
+    @property
+    def is_later(self) -> bool:
+        return bool(self.span and (self.span.unclear or self.span.starts_at))
+
+    @property
+    def needs_a_time(self) -> bool:
+        return bool(self.span and self.span.unclear and not self.calls_off)
+
+    def statement(self, reader: str, at: float, lasts: float | None) -> Statement:
+        span = self.span or Span(words="")
+        lapses = None if lasts is None else (span.starts_at or at) + lasts
+        return Statement(
+            flag=self.flag,
+            value=self.value,
+            evidence=self.evidence,
+            reader=reader,
+            at=at,
+            starts_at=span.starts_at,
+            expires_at=self.calls_off[1]
+            if span.unclear and self.calls_off
+            else span.ends_at or lapses,
+            only_calls_off=span.unclear,
+            timed=bool(span.starts_at or span.ends_at),
+            calls_off=self.calls_off,
+            rules_value=self.rival,
+            doubted=self.doubted,
+        )
 
 
 class Danger(Frozen):
     place: Place
     evidence: str
+    sure: bool = True  # Otherwise the leads are asked.
 
 
 class Reading(Frozen):
     reader: str
     findings: tuple[Finding, ...] = ()  # In the note's order: the last word on a flag wins.
+    guesses: tuple[Finding, ...] = ()  # Too unsure to apply, but worth a question.
     dangers: tuple[Danger, ...] = ()
 
+    @property
+    def is_timed(self) -> bool:
+        return any(each.span or each.calls_off for each in self.findings)
+
     def statements(
-        self, zone: str, places: Places, at: float, rules: "Reading | None" = None
+        self, zone: str, places: Places, at: float, lasts: float | None = None
     ) -> list[Statement]:
-        """What it says of one zone, noting where the `rules` read the same note otherwise."""
-        rival = {each.flag: each.value for each in rules._about(zone, places)} if rules else {}
+        """What it says of one zone. One with no stated end `lasts` so many seconds."""
+        found = _about(zone, places, (f for f in self.findings if not f.needs_a_time))
+        guessed = (f.statement(self.reader, at, lasts) for f in _about(zone, places, self.guesses))
         return [
-            Statement(
-                flag=each.flag,
-                value=each.value,
-                evidence=each.evidence,
-                reader=self.reader,
-                at=at,
-                rules_value=None if rival.get(each.flag) == each.value else rival.get(each.flag),
-            )
-            for each in self._about(zone, places)
+            *(each.statement(self.reader, at, lasts) for each in found),
+            *(each.model_copy(update={"guessed": True}) for each in guessed),
         ]
 
-    def _about(self, zone: str, places: Places) -> list[Finding]:
-        """One finding a flag. What is said of a zone outranks its group's news and the city's."""
+    def present(self, zone: str, places: Places, at: float) -> dict[Flag, FlagValue]:
+        """What it says is true of one zone in the window that starts `at`."""
+        said = sorted(self.statements(zone, places, at), key=lambda each: each.since)
+        return {each.flag: each.value for each in said if not each.guessed and each.has_begun(at)}
 
-        def breadth(finding: Finding) -> float:
-            zones = places[finding.place]
-            return math.inf if CITYWIDE in zones else len(zones)
+    def keeping(self, findings: Iterable[Finding]) -> "Reading":
+        return self.model_copy(update={"findings": tuple(findings)})
 
-        here = [each for each in self.findings if covers(places.get(each.place, ()), zone)]
-        return list({each.flag: each for each in sorted(here, key=breadth, reverse=True)}.values())
+    def speaks_of(self, zone: str, places: Places) -> bool:
+        said = [each.place for each in (*self.findings, *self.guesses)]
+        return bool(self.danger_in(zone, places)) or any(
+            covers(places.get(p, ()), zone) for p in said
+        )
+
+    def set_beside(self, rules: "Reading") -> "Reading":
+        """With each value that the rules read otherwise marked."""
+        theirs = {(f.place, f.flag, f.is_later): f.value for f in rules.findings}
+        rivals = [theirs.get((f.place, f.flag, f.is_later)) for f in self.findings]
+        return self.keeping(
+            each if rival in (None, each.value) else each.model_copy(update={"rival": rival})
+            for each, rival in zip(self.findings, rivals, strict=True)
+        )
 
     def danger_in(self, zone: str, places: Places) -> str | None:
         here = (d.evidence for d in self.dangers if covers(places.get(d.place, ()), zone))
@@ -99,6 +162,21 @@ class Reading(Frozen):
         """The places that something was reported of, but that name no zone yet."""
         spoken_of = [d.place for d in self.dangers] + [f.place for f in self.findings]
         return [place for place in dict.fromkeys(spoken_of) if not places.get(place)]
+
+
+def _about(zone: str, places: Places, findings: Iterable[Finding]) -> list[Finding]:
+    """One a flag and start. What is said of a zone outranks its group's news and the city's."""
+
+    def breadth(finding: Finding) -> float:
+        zones = places[finding.place]
+        return math.inf if CITYWIDE in zones else len(zones)
+
+    here = [each for each in findings if covers(places.get(each.place, ()), zone)]
+    narrowest = {
+        (each.flag, each.is_later and each.span and each.span.starts_at): each
+        for each in sorted(here, key=breadth, reverse=True)
+    }
+    return list(narrowest.values())
 
 
 def covers(zones: Container[str], zone: str) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process, utils
 
 from agent.reading.findings import CITYWIDE, Place, Places
-from agent.reading.tokens import Token, meant, tokenize
+from agent.reading.landmarks import known_names, only_locates, unknown_name
+from agent.reading.tokens import Token, meant, tokenize, words
 from agent.reading.vocabulary import Cue, Vocabulary
 
 _Phrase = tuple[str, ...]
@@ -28,7 +29,8 @@ class Mention(NamedTuple):
 
     @property
     def ambiguous(self) -> bool:
-        return self.place.unclear
+        """Or unknown: a landmark has zones only once they are remembered."""
+        return not self.zones if self.place.is_landmark else self.place.unclear
 
 
 def places_of(mentions: Iterable[Mention]) -> Places:
@@ -47,9 +49,11 @@ class ZoneFinder:
         aliases: Mapping[str, Sequence[str]],
         groups: Mapping[str, Sequence[str]],
         vocabulary: Vocabulary,
+        landmarks: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        """`aliases` holds every zone, with or without other names."""
+        """`aliases` holds every zone, with or without other names. `landmarks` are remembered."""
         self.vocabulary = vocabulary
+        self._landmarks = {words(name): tuple(zones) for name, zones in (landmarks or {}).items()}
         self.zones = sorted(aliases)
         self._groups = {_phrase(name): tuple(zones) for name, zones in groups.items()}
         full, aliased, partial = (defaultdict[_Phrase, list[str]](list) for _ in range(3))
@@ -84,6 +88,16 @@ class ZoneFinder:
             # "Cars everywhere at the airport" is about the airport.
             if "citywide" in cue.tags or ("everywhere" in cue.tags and not mentions):
                 mentions.append(Mention(CITYWIDE, (CITYWIDE,), cue.start, cue.end))
+        return sorted(mentions, key=lambda mention: mention.start)
+
+    def find_in_note(self, text: str) -> list[Mention]:
+        """With its landmarks: those that are remembered, or else one to ask about."""
+        mentions = self.find(text)
+        for start, end, zones in known_names(text, self._landmarks):
+            if not any(only_locates(text, start, end, each.start, each.end) for each in mentions):
+                mentions.append(Mention(Place.landmark(text[start:end]), zones, start, end))
+        if not mentions and (name := unknown_name(text, self.vocabulary)):
+            mentions.append(Mention(Place.landmark(text[slice(*name)]), (), *name))
         return sorted(mentions, key=lambda mention: mention.start)
 
     def nearest(self, text: str, limit: int = 3, likeness: int = 0) -> list[str]:

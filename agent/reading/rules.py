@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from agent.reading.claims import STATED, Claim, claims_in
 from agent.reading.clauses import Clause, parse, quote
 from agent.reading.danger import find_dangers
 from agent.reading.findings import MAX_NOTE_CHARS, RULES, Danger, Finding, Place, Reading
 from agent.reading.places import Mention
+from agent.reading.timing import Timing
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Vocabulary
 from agent.zone import Flag, FlagValue
@@ -26,28 +28,42 @@ class _Report:
     start: int
 
 
-def read_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> Reading:
+def read_by_rules(
+    text: str, mentions: Sequence[Mention], vocabulary: Vocabulary, posted: datetime
+) -> Reading:
+    """`posted` is in the city's time zone."""
     if len(text) > MAX_NOTE_CHARS:
         return Reading(reader=RULES, dangers=_dangers_piece_by_piece(text, mentions, vocabulary))
     clauses = parse(text, mentions, vocabulary)
-    best: dict[tuple[Place, Flag], tuple[int, Finding]] = {}
+    timing = Timing(text, clauses, posted, vocabulary)
+    best: dict[tuple[Place, Flag, object], tuple[int, Finding]] = {}
     for report in _reports(clauses):
         verdict = report.claim.verdict()
-        if verdict is None or not _is_current(report, verdict[0]):
+        if verdict is None or not _is_stated(report, verdict[0]):
             continue
         value, firmness = verdict
         if firmness < STATED and _is_aside(report.clause):
             continue
         flag, evidence = report.claim.flag, quote(text, report.start, report.clause.end)
         for place in report.places:
-            if firmness >= best.get((place, flag), (0,))[0]:
-                finding = Finding(place=place, flag=flag, value=value, evidence=evidence)
-                best[place, flag] = firmness, finding
+            found = Finding(place=place, flag=flag, value=value, evidence=evidence)
+            for each in (
+                [found] if report.clause.mood == "past" else timing.timed(found, report.clause)
+            ):
+                key = place, flag, each.is_later
+                if firmness >= best.get(key, (0,))[0] and not _repeats(each, best.get(key)):
+                    best[key] = firmness, each
     return Reading(
         reader=RULES,
         findings=tuple(finding for _, finding in best.values()),
         dangers=find_dangers(text, clauses, vocabulary),
     )
+
+
+def _repeats(finding: Finding, earlier: tuple[int, Finding] | None) -> bool:
+    """In "closed at 8, reopens at 5", the second half only gives the end of the first."""
+    span = earlier and earlier[1].span
+    return bool(earlier and span and not span.unclear and earlier[1].value == finding.value)
 
 
 def is_small_talk(text: str, vocabulary: Vocabulary) -> bool:
@@ -80,10 +96,10 @@ def _is_aside(clause: Clause) -> bool:
     return clause.size > _RAMBLING and not clause.named and not clause.has("road", "crash")
 
 
-def _is_current(report: _Report, value: FlagValue) -> bool:
+def _is_stated(report: _Report, value: FlagValue) -> bool:
     if report.clause.mood == "past":  # What ended earlier is still over.
         return value in (False, "none") and bool(report.claim.said & {"ended", "cancelled"})
-    return report.clause.mood is None
+    return report.clause.mood in (None, "future")
 
 
 def _reports(clauses: list[Clause]) -> list[_Report]:
@@ -121,6 +137,8 @@ def _follow_ups(
 ) -> list[_Report]:
     """What a clause with no subject of its own adds to the one before it."""
     if clause.named and not loose and not clause.has("not"):
+        if clause.is_timed and last[-1].clause.is_timed:  # "Rain here till 1, downtown from 2."
+            return [replace(report, clause=clause, places=clause.named) for report in last]
         if not correcting and not clause.has("same"):
             return []
         moved = [replace(report, places=clause.named) for report in last]

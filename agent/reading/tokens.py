@@ -11,14 +11,18 @@ from rapidfuzz.distance import OSA
 
 _VOWELS = frozenset("aeiouy")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: one token a character.
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])"
+_HANGUL = "\uac00-\ud7af"  # Korean joins its endings to a name in any script.
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}{_HANGUL}]|[\u0300-\u036f])"
+# An apostrophe parts a name from an article or a case ending: "l'Arena", "Midtown'da".
+_WITHIN_A_WORD = r"['’](?!(?-i:[A-Z][a-z])|n?[dt][ae](?:n|ki)?\b|(?<=\b[ld].)\w{4})"
 _TOKEN = re.compile(
     rf"""
     (?<!\w):[a-z][a-z0-9_+-]*:       # a Slack emoji
     | https?://\S+
     | \d+(?:[:.,]\d+)*
     | [{_UNSPACED}]
-    | {_LETTER}+(?:['’]{_LETTER}+)*
+    | [{_HANGUL}]+
+    | {_LETTER}+(?:{_WITHIN_A_WORD}{_LETTER}+)*
     | \.{{2,}} | \n
     | (?<!\w)-+ | -+(?!\w)           # a dash, but not a hyphen
     | [^\w\s*~`'’"“”\#\-\ufe0f\u200b]

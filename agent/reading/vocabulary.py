@@ -55,7 +55,7 @@ class _Phrases:
 
 class Vocabulary:
     def __init__(self, additions: Mapping[str, Sequence[str]]) -> None:
-        data = _built_in()
+        data = built_in()
         self.lists: dict[str, frozenset[str]] = {
             name: frozenset(text.split()) for name, text in data["lists"].items()
         }
@@ -74,6 +74,12 @@ class Vocabulary:
 
     def knows(self, word: str) -> bool:
         return word in self._known or word in self._spellings
+
+    def in_full(self, word: str) -> str:
+        """Shorthand such as "tfc" spelt out. What is only another word for the rules stays."""
+        full = self._spellings.get(word, word)
+        letters = iter(full)
+        return full if full[0] == word[0] and all(each in letters for each in word) else word
 
     def normalize(self, tokens: Iterable[Token]) -> list[Token]:
         """Undo shorthand and typos, and drop the words that carry nothing."""
@@ -121,7 +127,7 @@ class Vocabulary:
 
 
 @cache
-def _built_in() -> dict[str, dict[str, Any]]:
+def built_in() -> dict[str, dict[str, Any]]:
     merged: dict[str, dict[str, Any]] = {}
     for path in sorted((files("agent.reading") / "words").iterdir(), key=lambda path: path.name):
         for section, entries in tomllib.loads(path.read_text(encoding="utf-8")).items():
@@ -132,7 +138,7 @@ def _built_in() -> dict[str, dict[str, Any]]:
 
 
 def known_tags() -> list[str]:
-    return [tag for name in ("conditions", "safety", "places") for tag in _built_in()[name]]
+    return [tag for name in ("conditions", "safety", "places") for tag in built_in()[name]]
 
 
 def load_vocabulary(additions: Mapping[str, Sequence[str]] | None = None) -> Vocabulary:

@@ -1,4 +1,4 @@
-"""What people decide: verdicts, an action's controls, fixes and holds; and the webhook.
+"""What people decide: verdicts, an action's controls, fixes and holds.
 
-Each runs in its caller's transaction, once the caller has checked who is asking.
+Each runs in the caller's transaction, except placing a hold, which commits by itself.
 """

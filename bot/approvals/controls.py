@@ -21,6 +21,8 @@ def extend(city: City, action: Action, seen_end: str, lead: str) -> None:
         raise Refusal(f"It was already extended, and runs until {until}.")
     if action.ends_at - city.clock() > (_MOST_WINDOWS_AHEAD - 1) * actions.window(city.config):
         raise Refusal(f"It already runs until {until}. Extend it again nearer the time.")
+    if actions.holds_on(city.store, action):
+        raise Refusal("It was not extended: a possible emergency is waiting for a lead's answer.")
     if not within_cap(action, city.config):
         raise Refusal("That level is above the zone's surge cap now, so it cannot be extended.")
     now = survey(city, [action.zone]).get(action.zone)

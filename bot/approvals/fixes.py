@@ -1,11 +1,12 @@
 """Fix flags: a person's word outranks any reading, and stands in their name."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from agent import wording
 from agent.corrections import BY_HAND, Statement
 from agent.reading.findings import Reading
-from agent.zone import FLAGS, Flag, Flags, FlagValue
+from agent.zone import FLAGS, Flag, Flags, FlagValue, values_of
 from bot.city.city import City
 from bot.city.refusals import AlreadyWaiting, Refusal
 from bot.zones import audit, note_states
@@ -13,6 +14,7 @@ from bot.zones.agenda import reconsider_soon
 from bot.zones.opening import check_again
 from bot.zones.reconsider import reconsider
 from storage.cards import Card
+from storage.decisions import StoredDecision
 from storage.notes import Note
 from storage.statements import Fix
 from storage.store import Store
@@ -20,7 +22,29 @@ from storage.store import Store
 _JUST_AFTER = 1e-6
 
 
-def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) -> None:
+def settle_doubt(city: City, asked: StoredDecision, answer: str, author: str) -> None:
+    """`answer` is a flag and its value, in a card's words."""
+    fresh = reconsider(city, asked.zone)
+    flag, _, said = answer.partition(" ")
+    question = fresh.question if fresh else None
+    if fresh is None or question is None or flag not in question.flags:
+        raise Refusal("That question has already been settled.")
+    [about] = question.flags
+    value = next(each for each in values_of(about) if wording.flag_value(each) == said)
+    chosen, card = fresh.flags.changed({about: value}), city.store.cards[asked.card_id]
+    fix_flags(city, card, fresh.flags, chosen, author, settles=[about])
+
+
+def fix_flags(
+    city: City,
+    card: Card,
+    shown: Flags,
+    chosen: Flags,
+    author: str,
+    misread: bool = False,
+    settles: Sequence[Flag] = FLAGS,
+) -> None:
+    """A flag that is in doubt, and that it `settles`, is fixed even if it is left as shown."""
     store, now, zone = city.store, city.clock(), card.zone
     if card.withdrawn and not card.until:
         raise Refusal("That card's note was changed or deleted, so nothing was fixed.")
@@ -28,7 +52,7 @@ def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) 
     current = {
         s.flag: s for s in sorted(store.statements.in_force(zone, now), key=lambda s: s.since)
     }
-    disputed = {flag for flag, said in current.items() if said.rules_value is not None}
+    disputed = {flag for flag, said in current.items() if said.in_doubt and flag in settles}
     # A flag left alone keeps following the feed.
     changed = [flag for flag in FLAGS if chosen[flag] != shown[flag] or flag in disputed]
     reading = store.readings.of(note.id, note.text, city.reader) if note else None
@@ -41,13 +65,15 @@ def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) 
         changed=changed,
         note_id=note.id if note else None,
         reading_id=reading.id if reading else None,
+        misread=misread and note is not None,
         note_said=_said(note, note_states.rules_reading(city, note), zone) if note else {},
     )
     store.fixes.add(fix)
     unread = store.notes.unread(zone, city.notes_in_force_since, 1)  # It outranks those too.
     for flag in changed:
         # Dated with what it corrects: a misread note never described the zone at any time.
-        corrected = [each.at for each in (current.get(flag), note, *unread) if each]
+        standing = [current[flag]] if flag in current else []
+        corrected = [*(s.since for s in standing), *(n.at for n in (note, *unread) if n)]
         statement = Statement(
             flag=flag,
             value=chosen[flag],
@@ -55,7 +81,7 @@ def fix_flags(city: City, card: Card, shown: Flags, chosen: Flags, author: str) 
             reader=BY_HAND,
             author=author,
             at=max(corrected) + _JUST_AFTER if corrected else now,
-            expires_at=now + city.note_seconds,
+            expires_at=max([now + city.note_seconds, *(s.expires_at or 0 for s in standing)]),
         )
         store.statements.add(zone, [statement], fix_id=fix.id)
     detail = ", ".join(wording.condition(flag, chosen[flag]) for flag in changed) or "confirmed"
@@ -80,4 +106,4 @@ def reweigh_fixes(store: Store, note: Note, rules: Reading) -> None:
 
 
 def _said(note: Note, rules: Reading, zone: str) -> dict[Flag, FlagValue]:
-    return {each.flag: each.value for each in rules.statements(zone, note.places, note.at)}
+    return rules.present(zone, note.places, note.at)

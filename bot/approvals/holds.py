@@ -15,7 +15,7 @@ from bot.zones.opening import open_zone
 from bot.zones.survey import imbalanced, survey
 from storage.holds import Hold
 from storage.notes import Note, Topic
-from storage.outbox import Priority, Thread
+from storage.outbox import Outgoing, Priority, Thread
 from storage.rows import new_id
 from storage.store import Store
 
@@ -30,25 +30,29 @@ def place_holds(
     author: str,
     note_id: str | None = None,
     tell: Where | None = None,
+    sure: bool = True,
 ) -> list[Hold]:
     """Call it outside any transaction: a hold commits by itself, before anything that can fail.
 
-    Zones that have a hold of their own already are left out. Without `tell`, the note's reply
-    is the news.
+    Zones that have a hold of their own already are left out, unless this settles the doubt about
+    it. Without `tell`, the note's reply is the news.
     """
     store = city.store
     with city.work(Priority.SAFETY):
-        held = {hold.zone for hold in store.holds.in_force()}
-        holds = [
-            Hold(zone=zone, reason=reason, author=author, at=city.clock(), note_id=note_id)
-            for zone in dict.fromkeys(zones)
-            if zone not in held
-        ]
+        held = {hold.zone: hold for hold in store.holds.in_force()}
+        given = {"reason": reason, "author": author, "at": city.clock(), "note_id": note_id}
+        new = (zone for zone in dict.fromkeys(zones) if zone not in held)
+        holds = [Hold.model_validate(given | {"zone": zone, "unsure": not sure}) for zone in new]
+        store.holds.add(*holds)
+        for doubted in (h for h in held.values() if sure and h.unsure and h.zone in zones):
+            store.holds.update(doubted, unsure=False)
+            _redraw(city, [doubted])
+            holds.append(doubted)
         if not holds:
             return []
-        store.holds.add(*holds)
         for hold in holds:
-            audit.record(city, "held", hold.zone, author, detail=reason)
+            detail = reason if sure else f"possibly: {reason}"
+            audit.record(city, "held", hold.zone, author, detail=detail)
         if tell:
             _announce(city, holds, tell)
         running = store.actions.all_in_force()
@@ -65,7 +69,7 @@ def hold_for(city: City, note: Note, reading: Reading) -> None:
         # If the note has been answered, its reply changes by an edit, which notifies nobody.
         answered = any(map(store.outbox.has_left, note.replies))
         tell = _thread_of(store, note) if answered else None
-        place_holds(city, zones, danger.evidence, note.author, note.id, tell)
+        place_holds(city, zones, danger.evidence, note.author, note.id, tell, danger.sure)
 
 
 def tell_untold(city: City, note: Note) -> None:
@@ -91,14 +95,10 @@ def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
         store.holds.update(hold, lifted_at=now, lifted_by=lead)
         audit.record(city, "released", hold.zone, lead)
         store.cards.renew_claims(None if hold.citywide else hold.zone, now + city.proposal_seconds)
-        if (note := store.notes.get(hold.note_id)) and note.state != "closed":
-            store.notes.update(note, replies_due=True)
         if hold.citywide:  # It has no card of its own to say so.
             city.send(f"lifted:{hold.id}", city.channel, cards.city_freed(hold))
     reconsider_soon(city, [hold.zone for hold in lifted])
-    notices = [each for key in {hold.notice for hold in lifted} if (each := store.outbox.get(key))]
-    for notice in notices:
-        _show_notice(city, notice.key, (notice.target, notice.thread))
+    notices = _redraw(city, lifted)
     zones = [hold.zone for hold in lifted if not hold.citywide]
     if notices:
         _resume(
@@ -106,6 +106,26 @@ def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
         )
     elif note := store.notes.get(lifted[0].note_id):
         _resume(city, zones, _thread_of(store, note), lead)
+
+
+def confirm(city: City, doubted: Hold, user: str) -> None:
+    """With the others that its note raised. Call it outside any transaction."""
+    together = city.store.holds.of_note(doubted.note_id or "")
+    zones = [hold.zone for hold in together if hold.unsure and hold.lifted_at is None]
+    if not place_holds(city, zones, doubted.reason, user):
+        raise Refusal("That question has been answered already. To hold a zone, use /zone hold.")
+
+
+def _redraw(city: City, holds: Sequence[Hold]) -> list[Outgoing]:
+    """The messages that told of them. Returns those that are notices."""
+    store = city.store
+    for note in filter(None, map(store.notes.get, {hold.note_id for hold in holds})):
+        if note.state != "closed":
+            store.notes.update(note, replies_due=True)
+    notices = [each for key in {hold.notice for hold in holds} if (each := store.outbox.get(key))]
+    for notice in notices:
+        _show_notice(city, notice.key, (notice.target, notice.thread))
+    return notices
 
 
 def _announce(city: City, holds: Sequence[Hold], where: Where) -> None:

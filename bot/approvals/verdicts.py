@@ -4,7 +4,6 @@ from agent import wording
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
 from agent.reading.places import places_of
-from agent.reading.rules import read_by_rules
 from bot.approvals.holds import place_holds
 from bot.city.city import City
 from bot.city.refusals import NotLive, Refusal
@@ -37,6 +36,8 @@ def approve(city: City, proposal: StoredDecision, lead: str, policy: str | None 
         raise Refusal(_TOO_OLD)
     if fresh.hold is not None:
         raise Refusal(f"Nothing was applied: {zone} is on hold.")
+    if fresh.question:
+        raise Refusal("Nothing was applied: first answer the question on the card.")
     plan = fresh.row(policy) if policy else fresh.pick
     if plan is None or not _is_as_shown(plan, fresh, shown, seen):
         reconsider(city, zone, lead, refresh=True)
@@ -71,11 +72,11 @@ def hold_if_danger(city: City, proposal: StoredDecision, lead: str, reason: str)
     """A reason to reject may be an emergency. Call it first, outside any transaction."""
     card, mentions = city.store.cards[proposal.card_id], city.finder.find(reason)
     places = places_of(mentions)
-    for danger in read_by_rules(reason, mentions, city.finder.vocabulary).dangers:
+    for danger in city.look_at(reason, mentions, city.clock()).dangers:
         named = [] if danger.place.citywide else places.get(danger.place)
-        place_holds(
-            city, named or [card.zone], danger.evidence, lead, tell=(card.channel, card.thread)
-        )
+        if danger.sure:  # In doubt there is nobody to ask: the words are a lead's own.
+            where = card.channel, card.thread
+            place_holds(city, named or [card.zone], danger.evidence, lead, tell=where)
 
 
 def not_live(city: City, proposal: StoredDecision) -> NotLive:

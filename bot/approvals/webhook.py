@@ -12,12 +12,13 @@ from standardwebhooks.webhooks import Webhook
 from bot.city.city import City
 from bot.metrics import Metrics
 from bot.settings import reveal
-from bot.zones.actions import is_stopped_by_a_hold
+from bot.zones.actions import holds_on
 from storage.actions import Delivery
 from storage.outbox import Priority
 
 log = logging.getLogger(__name__)
 
+_ASK_AGAIN_SECONDS = 5
 _TIMEOUT_SECONDS = 10
 _LONGEST_PAUSE = 30
 _TRY_AGAIN = (408, 425, 429)
@@ -63,8 +64,11 @@ class Webhooks:
     def _deliver(self, delivery: Delivery) -> None:
         city, store = self._city, self._city.store
         action = store.actions[delivery.action_id]
-        held = delivery.kind != "action.ended" and is_stopped_by_a_hold(store, action)
-        useless = held or city.clock() >= delivery.useless_after
+        holds = [] if delivery.kind == "action.ended" else holds_on(store, action)
+        if holds and all(hold.unsure for hold in holds):  # It goes if a lead finds no emergency.
+            store.deliveries.update(delivery, due_at=city.clock() + _ASK_AGAIN_SECONDS)
+            return
+        useless = bool(holds) or city.clock() >= delivery.useless_after
         problem, retry = (delivery.problem, False) if useless else self._call(delivery)
         with city.work(Priority.CLICK):
             delivery = store.deliveries[delivery.id]  # Its action may have ended meanwhile.

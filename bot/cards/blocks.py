@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from bot.cards.clicks import Click, Target
@@ -13,6 +14,7 @@ Message = dict[str, Any]
 MAX_OPTIONS = 100
 MAX_REASON = 300
 _MAX_SECTION = 3000
+_LIST_CHARS = 9000
 _MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
 
 
@@ -81,6 +83,19 @@ def listing(title: str, lines: Sequence[str], limit: int = 10, chars: int = 2000
         shown.append(line)
     more = [f"…and {len(lines) - len(shown):,} more"] if len(shown) < len(lines) else []
     return section("\n".join(filter(None, [title, *shown, *more])))
+
+
+def long_listing(lines: Sequence[str]) -> list[Block]:
+    """As many lines as one message holds, then how many were left out."""
+    shown = [
+        line
+        for line, size in zip(lines, accumulate(map(len, lines)), strict=True)
+        if size < _LIST_CHARS
+    ]
+    parts = [section("\n".join(shown[at : at + 8])) for at in range(0, len(shown), 8)]
+    return parts + (
+        [context(f"…and {len(lines) - len(shown):,} more")] if lines[len(shown) :] else []
+    )
 
 
 def actions(elements: Sequence[Block]) -> list[Block]:

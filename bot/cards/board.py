@@ -8,8 +8,9 @@ from agent import wording
 from agent.decision import Decision
 from bot.cards import blocks, overview
 from bot.cards.blocks import Block, by, escape, quoted
-from bot.cards.buttons import action_buttons, lift_button, proposal_buttons
+from bot.cards.buttons import action_buttons, hold_buttons, proposal_buttons
 from bot.cards.overview import ZoneLine
+from bot.cards.schedule import Plan, plan_buttons, upcoming_line
 from bot.config import Config
 from storage.actions import Action
 from storage.decisions import StoredDecision
@@ -31,6 +32,7 @@ class Board:
     proposals: Sequence[tuple[StoredDecision, Decision, str | None]]  # With a link to the card.
     actions: Sequence[Action]
     snoozes: Sequence[Snooze]
+    upcoming: Sequence[Plan]
 
 
 class Item(NamedTuple):
@@ -56,8 +58,8 @@ def open_work(board: Board) -> dict[str, list[Item]]:
         "On hold": [
             Item(
                 f"🛑 *{overview.names([hold.zone])}* since {when(hold.at)}, {by(hold.author)}: "
-                f"{quoted(hold.reason, 100)}",
-                [lift_button(hold)],
+                f"{'possibly ' if hold.unsure else ''}{quoted(hold.reason, 100)}",
+                hold_buttons(hold),
             )
             for hold in board.holds
         ],
@@ -66,7 +68,8 @@ def open_work(board: Board) -> dict[str, list[Item]]:
                 f"*{blocks.link(url, escape(stored.zone))}*: "
                 f"{escape(wording.plan(decision.pick, currency))}, "
                 f"{escape(wording.signed(decision.gain(decision.pick), currency))} projected, "
-                f"until {when(stored.expires_at)}",
+                f"until {when(stored.expires_at)}"
+                + ("; it hangs on which is so:" if decision.question else ""),
                 proposal_buttons(stored.id, decision),
             )
             for stored, decision, url in board.proposals
@@ -78,6 +81,10 @@ def open_work(board: Board) -> dict[str, list[Item]]:
                 action_buttons(action),
             )
             for action in board.actions
+        ],
+        "Upcoming": [
+            Item(upcoming_line(plan, board.config, board.at), plan_buttons(plan))
+            for plan in board.upcoming
         ],
         "Snoozed": [
             Item(

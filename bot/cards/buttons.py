@@ -1,7 +1,7 @@
 """What can be done from a card, by its state."""
 
 from agent import wording
-from agent.decision import Decision
+from agent.decision import Decision, Doubt
 from bot.cards import blocks
 from bot.cards.blocks import Block, button
 from bot.cards.clicks import Click, Target
@@ -12,18 +12,20 @@ from storage.holds import Hold
 
 def card_buttons(view: CardView) -> list[Block]:
     elements: list[Block] = []
-    if view.stored and view.status == "live" and view.decision:
+    if view.stored and view.decision and (view.status == "live" or view.asks):
         elements += proposal_buttons(view.stored.id, view.decision)
     if view.in_force:
         elements += action_buttons(view.in_force)
     for failed in [each.action for each in view.record.actions if each.failed_call][-1:]:
         elements.append(button("Retry", Click.RETRY_WEBHOOK, Target(failed.id)))
     if view.hold:
-        elements.append(lift_button(view.hold))
+        elements += hold_buttons(view.hold)
     return elements + _note_buttons(view) + _zone_buttons(view)
 
 
 def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
+    if decision.question:
+        return _answers(proposal_id, decision, decision.question)
     elements = [
         button("Approve", Click.APPROVE, Target(proposal_id), "primary"),
         button("Reject", Click.REJECT, Target(proposal_id)),
@@ -47,6 +49,19 @@ def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
     return elements
 
 
+def _answers(decision_id: str, decision: Decision, question: Doubt) -> list[Block]:
+    [(flag, other)] = question.flags.items()
+    return [
+        button(
+            wording.capital(wording.condition(flag, value)),
+            Click.ANSWER,
+            Target(decision_id, f"{flag} {wording.flag_value(value)}"),
+        )
+        | {"action_id": f"{Click.ANSWER}:{index}"}
+        for index, value in enumerate((decision.flags[flag], other))
+    ]
+
+
 def action_buttons(action: Action) -> list[Block]:
     return [
         button("Extend", Click.EXTEND, Target(action.id, f"{action.ends_at:.0f}")),
@@ -54,9 +69,16 @@ def action_buttons(action: Action) -> list[Block]:
     ]
 
 
-def lift_button(hold: Hold) -> Block:
+def hold_buttons(hold: Hold, together: bool = False) -> list[Block]:
+    """`together` lifts it with the other zones that were held at the same time."""
+    confirm = button("Yes, an emergency", Click.CONFIRM_HOLD, Target(hold.id), "danger")
+    return [*([confirm] if hold.unsure else []), lift_button(hold, together)]
+
+
+def lift_button(hold: Hold, together: bool = False) -> Block:
     label = "Lift the city's hold…" if hold.citywide else "Lift hold"
-    return button(label, Click.LIFT_HOLD, Target(hold.id))
+    click = Click.LIFT_HOLDS if together else Click.LIFT_HOLD
+    return button("No emergency" if hold.unsure else label, click, Target(hold.id))
 
 
 def _note_buttons(view: CardView) -> list[Block]:
@@ -69,8 +91,16 @@ def _note_buttons(view: CardView) -> list[Block]:
     if note.state == "kept" and not view.hold and (preview or (view.brief and view.model)):
         style = "primary" if preview and preview.tips_to else None
         elements.append(button("Run the full check", Click.FULL_CHECK, Target(note.id), style))
-    if any(view.zone in pick.zones for pick in note.picks.values()):
+    if view.landmark or any(view.zone in pick.zones for pick in note.picks.values()):
         elements.append(button("Wrong zone?", Click.UNDO_PICK, Target(note.id, view.zone)))
+    if view.card and not (view.hold or view.record.misread):
+        if any(hold.note_id == note.id for hold in view.record.lifted):
+            elements.append(
+                button("The note was misread", Click.NO_EMERGENCY, Target(view.card.id))
+            )
+        elif view.not_understood:
+            emergency = button("It is an emergency", Click.MISSED_EMERGENCY, Target(view.card.id))
+            elements.append(emergency)
     return elements
 
 

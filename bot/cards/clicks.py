@@ -28,6 +28,13 @@ class Click(StrEnum):
     HOLD = "hold"
     LIFT_HOLD = "lift_hold"
     LIFT_HOLDS = "lift_holds"
+    CONFIRM_HOLD = "confirm_hold"
+    MISSED_EMERGENCY = "missed_emergency"
+    NO_EMERGENCY = "no_emergency"
+    ANSWER = "answer"
+    CHANGE_TIME = "change_time"
+    CANCEL_PLAN = "cancel_plan"
+    SEND = "send"
     SHARE = "share"
     REFRESH_HOME = "refresh_home"
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from agent.reading.findings import CITYWIDE
 from bot.cards import blocks
 from bot.cards.blocks import Block, Message, by, escape, quoted
-from bot.cards.buttons import lift_button
+from bot.cards.buttons import hold_buttons, lift_button
 from bot.cards.clicks import Click, Target
 from bot.cards.overview import names, place_name
 from bot.config import Config
@@ -30,7 +30,8 @@ def hold_notice(holds: Sequence[Hold], ping: str, config: Config) -> Message:
     first, held = holds[0], [hold for hold in holds if hold.lifted_at is None]
     meant = held or holds
     place = f"{len(meant):,} zones" if meant[1:] else place_name(meant[0].zone)
-    title = f"{place}: {'on hold' if held else 'hold lifted'}"
+    state = "possible emergency" if any(hold.unsure for hold in held) else "on hold"
+    title = f"{place}: {state if held else 'hold lifted'}"
     placed = f"{by(first.author)} at {config.clock_time(first.at)}: {quoted(first.reason)}"
     everywhere = names([hold.zone for hold in holds], 20)
     lines = [f"{'🛑 ' if held else ''}*Put on hold: {everywhere}*, {placed} {ping if held else ''}"]
@@ -38,12 +39,17 @@ def hold_notice(holds: Sequence[Hold], ping: str, config: Config) -> Message:
     for (at, lead), group in groupby(lifted, key=lambda hold: (hold.lifted_at, hold.lifted_by)):
         zones = names([hold.zone for hold in group])
         lines.append(f"🟢 Lifted {by(lead)} at {config.clock_time(at or 0)}: {zones}.")
-    buttons = [lift_button(held[0])] if len(held) == 1 else []
-    if len(held) > 1:
-        buttons = [blocks.button("Lift hold", Click.LIFT_HOLDS, Target(first.id))]
+    buttons = hold_buttons(held[0], together=len(held) > 1) if held else []
     parts = [blocks.header(title), blocks.listing("", [line.strip() for line in lines], chars=2900)]
     return blocks.message(
         f"{escape(title)} {ping if held else ''}".strip(), parts + blocks.actions(buttons)
+    )
+
+
+def unanswered(words: str, zones: Sequence[str], ping: str) -> Message:
+    until = f"Nothing starts in {names(zones)} until a lead says." if zones else "Where is it?"
+    return blocks.notice(
+        f"⏰ *Possible emergency*, still unanswered: {quoted(words)} {until} {ping}"
     )
 
 

@@ -7,7 +7,11 @@ from agent.zone import FLAGS, Flags, values_of
 from bot.cards import blocks
 from bot.cards.blocks import MAX_REASON, Block, quoted
 from bot.cards.clicks import Click, Target
+from bot.cards.schedule import Plan
 from storage.holds import Hold
+
+_WHY = "why"
+_WHYS = {"changed": "Things are not as the note says", "misread": "The note was misread"}
 
 
 def _modal(title: str, parts: list[Block], **extra: Any) -> Block:
@@ -33,7 +37,7 @@ def reject_modal(proposal_id: str) -> Block:
     )
 
 
-def fix_modal(card_id: str, zone: str, flags: Flags) -> Block:
+def fix_modal(card_id: str, zone: str, flags: Flags, ask_why: bool) -> Block:
     parts = [blocks.section(f"What is true in *{blocks.escape(zone)}* right now?")]
     for flag in FLAGS:
         values = map(wording.flag_value, values_of(flag))
@@ -41,12 +45,29 @@ def fix_modal(card_id: str, zone: str, flags: Flags) -> Block:
         menu = blocks.menu("Choose", flag, ((value, value) for value in values))
         menu["initial_option"] = blocks.option(shown, shown)
         parts.append(_input(flag, wording.FLAG_NAMES[flag].capitalize(), menu))
+    if ask_why:
+        menu = blocks.menu("Choose", _WHY, ((label, value) for value, label in _WHYS.items()))
+        parts.append(_input(_WHY, "Why?", menu | {"initial_option": menu["options"][0]}))
     return _modal(
         "Fix flags",
         parts,
         callback_id=Click.FIX_FLAGS.value,
         private_metadata=str(Target(card_id, flags.model_dump_json())),
         submit=blocks.plain("Recalculate"),
+    )
+
+
+def time_modal(plan: Plan) -> Block:
+    when = {"type": "plain_text_input", "action_id": "when", "max_length": 80}
+    return _modal(
+        "When is it?",
+        [
+            blocks.section(f"*{plan.what}*"),
+            _input("when", "Such as 22:30, in 40 min, Sunday 8-2, or now", when),
+        ],
+        callback_id=Click.CHANGE_TIME.value,
+        private_metadata=str(Target(plan.note.id, plan.key)),
+        submit=blocks.plain("Schedule"),
     )
 
 
@@ -64,8 +85,13 @@ def free_city_modal(hold: Hold) -> Block:
     )
 
 
-def submitted_reason(view: Block) -> str:
-    return str(view["state"]["values"]["reason"]["reason"]["value"] or "").strip()
+def submitted_text(view: Block, name: str) -> str:
+    return str(view["state"]["values"][name][name]["value"] or "").strip()
+
+
+def says_misread(view: Block) -> bool:
+    why = view["state"]["values"].get(_WHY)
+    return bool(why and why[_WHY]["selected_option"]["value"] == "misread")
 
 
 def submitted_fix(view: Block) -> tuple[Flags, Flags]:

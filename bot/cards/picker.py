@@ -20,6 +20,8 @@ def picker(
     if place in (UNNAMED, CITYWIDE):
         question = "Which zone is this about?"
         choices.insert(min(len(choices), 10), (place_name(CITYWIDE), CITYWIDE))
+    elif place.is_landmark:
+        question = f"Which zone is {quoted(place.words)} in? I will remember."
     else:
         question = f"Which zone is {quoted(place.words)}?"
         choices.insert(0, (f"All {len(zones)} of these", ALL_OF_THESE))

@@ -2,10 +2,10 @@
 
 from agent import wording
 from agent.corrections import BY_HAND, Statement
-from agent.decision import Decision, Doubt
+from agent.decision import Decision
 from agent.explanation import TEMPLATE
 from agent.policy.evaluate import Evaluation
-from agent.reading.findings import RULES
+from agent.reading.findings import LOCAL, RULES
 from bot.cards import blocks
 from bot.cards.blocks import Block, by, escape, quoted
 from bot.cards.view import CardView
@@ -21,9 +21,15 @@ def age(seconds: float) -> str:
     return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
 
 
+def reader_name(reader: str) -> str:
+    return {RULES: "the rules", LOCAL: "the trained reader"}.get(reader) or escape(reader)
+
+
 def reasons(view: CardView, decision: Decision, config: Config) -> list[Block]:
     parts = [_numbers(view, decision, config), *_notes(view, decision, config)]
-    if view.status == "replaced":  # How its note was read still matters. Its table does not.
+    if (
+        view.status == "replaced" or view.asks
+    ):  # How its note was read still matters. Its table does not.
         return parts
     approved = view.approved
     if len(decision.table) > 1:
@@ -50,6 +56,10 @@ def _numbers(view: CardView, decision: Decision, config: Config) -> Block:
 
 def _notes(view: CardView, decision: Decision, config: Config) -> list[Block]:
     lines = [_statement(each, decision, config) for each in decision.statements]
+    lines += [
+        f"Perhaps {wording.condition(each.flag, each.value)} {quoted(each.evidence)} · not applied"
+        for each in decision.guesses
+    ]
     if view.not_understood:
         lines.append(NOT_UNDERSTOOD)
     if view.others_unread:
@@ -79,10 +89,11 @@ def _statement(statement: Statement, decision: Decision, config: Config) -> str:
     if statement.reader == BY_HAND:
         source = f"set by hand, {by(statement.author)}"
     else:
-        reader = "the rules" if statement.reader == RULES else escape(statement.reader)
-        source = f"{quoted(statement.evidence)} · read by {reader}"
-    until = f" · until {config.clock_time(statement.expires_at)}" if statement.expires_at else ""
-    return f"{change} {source}{until}"
+        source = f"{quoted(statement.evidence)} · read by {reader_name(statement.reader)}"
+    start = statement.starts_at and f" from {config.clock_time(statement.starts_at)}"
+    day = statement.since if statement.timed else None
+    until = statement.expires_at and f" until {config.clock_time(statement.expires_at, day)}"
+    return f"{change} {source}{' ·' if start or until else ''}{start or ''}{until or ''}"
 
 
 def _table(decision: Decision, chosen: Evaluation) -> Block:
@@ -119,9 +130,6 @@ def _explanation(view: CardView) -> list[Block]:
 
 
 def _sureness(decision: Decision) -> list[Block]:
-    disputed = [_dispute(doubt, decision) for doubt in decision.doubts if doubt.disputed]
-    if disputed:
-        return [blocks.section("\n".join([*disputed, "*Which is right?* Say so with Fix flags."]))]
     if decision.doubts:
         doubt = decision.doubts[0]
         reading = " and ".join(wording.condition(*each) for each in doubt.flags.items())
@@ -130,13 +138,3 @@ def _sureness(decision: Decision) -> list[Block]:
     if decision.hold is None and any(each.reader != BY_HAND for each in decision.corrections):
         return [blocks.context("⚖️ The pick holds however the note is read.")]
     return []
-
-
-def _dispute(doubt: Doubt, decision: Decision) -> str:
-    flag, value = next(iter(doubt.flags.items()))
-    return (
-        f"⚖️ *The readers disagree.* The model reads "
-        f"{wording.condition(flag, decision.flags[flag])}. The rules read "
-        f"{wording.condition(flag, value)}, which would make the pick "
-        f"{escape(wording.plan(doubt.pick, decision.currency))}."
-    )

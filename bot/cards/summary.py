@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent import wording
-from agent.reading.findings import RULES, Reading
+from agent.reading.findings import Reading
 from bot.cards import blocks, overview
 from bot.cards.blocks import Block, Message, by, escape, quoted
-from bot.cards.buttons import lift_button
+from bot.cards.buttons import hold_buttons
 from bot.cards.clicks import Click, Target
 from bot.cards.overview import ZoneLine
+from bot.cards.reasons import reader_name
 from storage.holds import Hold
 from storage.notes import Note
 
@@ -62,7 +63,8 @@ def _holds(note: Note, holds: Sequence[Hold], ping: str) -> tuple[list[str], lis
     lines = []
     if raised:
         where = overview.names([hold.zone for hold in raised], 10)
-        lines.append(f"🛑 *{where}: put on hold*, {quoted(raised[0].reason)} {ping}".strip())
+        what = "possible emergency, so nothing starts" if raised[0].unsure else "put on hold"
+        lines.append(f"🛑 *{where}: {what}*, {quoted(raised[0].reason)} {ping}".strip())
     if others := [hold.zone for hold in holds if hold.note_id != note.id]:
         lines.append(f"🛑 On hold already: {overview.names(others)}")
     for lead in dict.fromkeys(hold.lifted_by for hold in holds if hold.lifted_at):
@@ -72,11 +74,10 @@ def _holds(note: Note, holds: Sequence[Hold], ping: str) -> tuple[list[str], lis
 
 
 def _lift_buttons(holds: Sequence[Hold]) -> list[Block]:
-    zones = [hold for hold in holds if not hold.citywide]
-    buttons = [lift_button(hold) for hold in holds if hold.citywide]
-    if zones:
-        buttons.append(blocks.button("Lift hold", Click.LIFT_HOLDS, Target(zones[0].id)))
-    return buttons
+    city = [each for hold in holds if hold.citywide for each in hold_buttons(hold)]
+    zones = sorted((hold for hold in holds if not hold.citywide), key=lambda hold: not hold.unsure)
+    own = hold_buttons(zones[0], together=True) if zones else []
+    return list({each["action_id"]: each for each in (*city, *own)}.values())
 
 
 def _findings(note: Note, reading: Reading, until: str) -> list[str]:
@@ -88,5 +89,4 @@ def _findings(note: Note, reading: Reading, until: str) -> list[str]:
     ] or ["I understood nothing about rain, events or traffic in it."]
     if note.state != "read":
         return ["Kept until one of its zones tips. The rules reader sees, not applied:", *lines]
-    reader = "the rules" if reading.reader == RULES else escape(reading.reader)
-    return [f"Read by {reader}, in force until {until}:", *lines]
+    return [f"Read by {reader_name(reading.reader)}, in force until {until}:", *lines]

@@ -9,6 +9,7 @@ from storage.actions import Action, Delivery
 from storage.cards import Card
 from storage.decisions import Status, StoredDecision
 from storage.holds import Hold
+from storage.learning import MisreadDanger
 from storage.notes import Note
 from storage.statements import Fix
 
@@ -45,6 +46,7 @@ class Record:
     rejections: Sequence[StoredDecision] = ()
     fixes: Sequence[Fix] = ()
     lifted: Sequence[Hold] = ()
+    misread: Sequence[MisreadDanger] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class CardView:
     current: bool = False  # The zone's proposal is shown here.
     superseded: bool = False  # It is shown on another card, which `link` leads to.
     link: str | None = None
+    landmark: str | None = None  # The remembered name by which its note came to this zone.
     others_unread: int = 0
     model: str | None = None
     ping: str = ""
@@ -74,6 +77,12 @@ class CardView:
     def brief(self) -> bool:
         """No decision was made on it, since its note changed no fact."""
         return self.card is not None and self.stored is None
+
+    @property
+    def asks(self) -> bool:
+        """It puts a question in place of a pick."""
+        open_ = self.status in ("live", "info") and not (self.hold or self.superseded)
+        return open_ and self.decision is not None and self.decision.question is not None
 
     @property
     def in_force(self) -> Action | None:

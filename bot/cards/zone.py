@@ -1,10 +1,10 @@
 """A zone's card: what to do first, then why, then what people did."""
 
 from agent import wording
-from agent.decision import Decision
+from agent.decision import Decision, Doubt
 from agent.policy.evaluate import Evaluation
 from bot.cards import blocks
-from bot.cards.blocks import Message, escape, quoted
+from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.buttons import card_buttons
 from bot.cards.reasons import NOT_UNDERSTOOD, age, reasons
 from bot.cards.record import record_lines
@@ -38,7 +38,8 @@ def _headline(view: CardView, config: Config) -> tuple[str, str]:
     unread = f"⚠️ *This note was not read:* {escape(view.not_read)}." if view.not_read else ""
     unread += " The zone's numbers are uncorrected by it." if unread and not view.hold else ""
     if view.hold:
-        return "on hold", f"{_why_held(view.hold, config)} {unread}".strip()
+        title = "possible emergency" if view.hold.unsure else "on hold"
+        return title, f"{_why_held(view.hold, config)} {unread}".strip()
     if unread and view.brief:
         return "note not read", unread
     if view.brief:
@@ -47,11 +48,19 @@ def _headline(view: CardView, config: Config) -> tuple[str, str]:
         return "no recommendation", f"{_no_snapshot(view, config)} {unread}".strip()
     if decision.hold is not None:
         return "hold lifted", "These numbers date from the hold."
+    if view.asks and decision.question:
+        title, lead = _question(decision, decision.question)
+        return title, f"{lead} {unread}".strip()
     title, lead = _approval(view.approved, decision) if view.approved else _advice(view, decision)
     return title, f"{lead} {unread}".strip()
 
 
 def _why_held(hold: Hold, config: Config) -> str:
+    if hold.unsure:
+        return (
+            f"⚠️ *Are people in danger?* {quoted(hold.reason)}\nI am not sure, so nothing starts "
+            f"{'anywhere' if hold.citywide else 'here'} until a lead says."
+        )
     what = "The whole city is on hold" if hold.citywide else "On hold"
     rule = f"No surge, bonus or redirect {'anywhere' if hold.citywide else 'here'}"
     since = f"since {config.clock_time(hold.at)}: {quoted(hold.reason)}"
@@ -71,6 +80,19 @@ def _brief_headline(view: CardView) -> tuple[str, str]:
     if view.note and view.note.state == "kept":
         return "note kept", "It is read when the zone is imbalanced, or on a full check."
     return "noted", "A newer note has the last word." if view.superseded else ""
+
+
+def _question(decision: Decision, doubt: Doubt) -> tuple[str, str]:
+    [(flag, other)] = doubt.flags.items()
+    one, two = (wording.condition(flag, value) for value in (decision.flags[flag], other))
+    picks = [escape(wording.plan(each, decision.currency)) for each in (decision.pick, doubt.pick)]
+    said = next(s for s in (*decision.guesses, *decision.statements) if s.flag == flag)
+    why = "I am not sure what that says" if said.rules_value is None else "The readers disagree"
+    return (
+        f"{one}, or {two}?",
+        f"⚖️ {quoted(said.evidence)} *{why}.* With {one}, the pick is {picks[0]}. "
+        f"With {two}, it is {picks[1]}.",
+    )
 
 
 def _approval(action: Action, decision: Decision) -> tuple[str, str]:
@@ -117,7 +139,8 @@ def _no_snapshot(view: CardView, config: Config) -> str:
 
 
 def _status_lines(view: CardView, config: Config) -> list[str]:
-    lines = []
+    lines = [f"📍 I have {quoted(view.landmark)} as in this zone."] if view.landmark else []
+    lines += [f"Marked as misread {by(each.author)}." for each in view.record.misread[-1:]]
     if view.card and view.card.withdrawn and view.note:
         how = "was deleted" if view.note.deleted else "is no longer about this zone"
         stands = "Only a lead lifts the hold." if view.hold else "What people did here stands."

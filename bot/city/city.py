@@ -1,11 +1,12 @@
 """A running city: where its facts are kept, and how it speaks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from agent.reading.findings import RULES
-from agent.reading.places import ZoneFinder
+from agent.reading.findings import Reading
+from agent.reading.first_look import ByRules, FirstLook
+from agent.reading.places import Mention, ZoneFinder
 from bot.city.leads import Leads
 from bot.city.refusals import Refusal
 from bot.city.setup import CitySetup
@@ -21,16 +22,20 @@ class City:
         setup: CitySetup,
         clock: Callable[[], float],
         leads: Leads | None = None,
-        reader: str = RULES,
+        model: str | None = None,
         slack_url: str = "",
+        first_look: FirstLook | None = None,
     ) -> None:
-        """`reader` is the name of whatever reads its notes."""
-        self.setup, self.name, self.clock, self.reader = setup, setup.name, clock, reader
+        """`model` is the name of the language model that reads its notes, if one does."""
+        self.setup, self.name, self.clock = setup, setup.name, clock
+        self.first_look = first_look or ByRules()
+        self.reader, self.has_model = model or self.first_look.name, model is not None
         self.leads = leads or Leads((), lambda group: (), clock)
         self.store = Store(setup.db)
         self.priority = Priority.NOTE  # Of the work in hand.
         self._slack_url, self._zone_count = slack_url.rstrip("/"), -1
         self._finder: ZoneFinder | None = None
+        self._landmarks: object = None
         merge_spellings(self.store.db, setup.config.zones, clock())
         self._learn_zones()
 
@@ -38,10 +43,6 @@ class City:
     def channel(self) -> str:
         """Where alerts go."""
         return self.setup.channels[0]
-
-    @property
-    def has_model(self) -> bool:
-        return self.reader != RULES
 
     @property
     def note_seconds(self) -> float:
@@ -59,9 +60,15 @@ class City:
     def finder(self) -> ZoneFinder:
         with self.store.db.turn():
             self._learn_zones()
-            if self._finder is None:
-                self._finder = self.config.finder(self.store.snapshots.zones())
+            landmarks = self.store.landmarks
+            if self._finder is None or landmarks.version() != self._landmarks:
+                self._finder = self.config.finder(self.store.snapshots.zones(), landmarks.zones())
+                self._landmarks = landmarks.version()
             return self._finder
+
+    def look_at(self, text: str, mentions: Sequence[Mention], posted_at: float) -> Reading:
+        posted = self.config.local(posted_at)
+        return self.first_look.read(text, mentions, self.finder.vocabulary, posted)
 
     @contextmanager
     def work(self, priority: Priority) -> Iterator[None]:

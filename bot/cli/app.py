@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import data, deciding, measuring, operating
+from bot.cli import data, deciding, measuring, operating, training
 
 app = typer.Typer(
     help="Turns ride-share operators' notes in Slack into decisions.",
@@ -19,6 +19,7 @@ app.command()(data.ingest)
 app.command()(data.zones)
 app.command()(data.export)
 app.command("eval")(measuring.evaluate)
+app.command()(training.train)
 app.command()(measuring.replay)
 app.command()(operating.doctor)
 app.command()(operating.backup)

@@ -2,12 +2,13 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress, track
 from rich.table import Table
 
 from agent.errors import ZonebotError
@@ -57,6 +58,24 @@ def report_refused(refused: int, problems: Sequence[str]) -> None:
 
 def progress(items: Sequence[Item], label: str) -> Iterable[Item]:
     return track(items, label, console=err, transient=True, disable=not err.is_terminal)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields a function of a stage's name and its share done. A log gets a line every tenth."""
+    logged: set[tuple[str, int]] = set()
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(stage: str, done: float) -> None:
+            if stage != bar.tasks[0].description:
+                bar.reset(task, description=stage)
+            bar.update(task, completed=done)
+            if not err.is_terminal and (stage, int(done * 10)) not in logged:
+                logged.add((stage, int(done * 10)))
+                err.print(f"{stage}: {done:.0%}")
+
+        yield show
 
 
 def print_json(value: Any) -> None:

@@ -1,6 +1,7 @@
 """Runs `zonebot eval`'s readers one after another, and prints them side by side."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,14 @@ from bot.evaluation.sets import SHIPPED, ZONES, LabelledNote, load_notes
 from bot.settings import Settings
 
 Result = dict[str, Any]
+_SHARES: dict[str, str] = {
+    **{str(grade): f"{grade.capitalize()} (95% interval)" for grade in scoring.GRADES},
+    "emergencies_caught": "Emergencies caught",
+    "look_alikes_held": "Look-alikes held",
+    "only_asked": "Of both, only asked about",
+    "timed_right": "Times right to 10 min",
+    "timed_early": "Applied early",
+}
 
 
 class Plan(NamedTuple):
@@ -38,8 +47,13 @@ def compare(plan: Plan, settings: Settings, config: Config) -> Iterator[Result]:
     except ValueError as error:
         raise ZonebotError(f"--model: {error}.") from None
 
+    looks = {spec: settings.first_look(spec) for spec in plan.specs}
+    # The shipped notes' times are written in UTC.
+    timezone = UTC if plan.notes in SHIPPED else config.timezone
+
     def measure(name: str, reader: Reader) -> Result:
-        attempts = [scoring.attempt(reader, note) for note in progress(notes * plan.runs, name)]
+        work = progress(notes * plan.runs, name)
+        attempts = [scoring.attempt(reader, note, timezone) for note in work]
         runs = [attempts[at : at + len(notes)] for at in range(0, len(attempts), len(notes))]
         return scoring.summarise(name, runs) | (
             {"misread": scoring.misread(runs)} if plan.misread else {}
@@ -48,7 +62,7 @@ def compare(plan: Plan, settings: Settings, config: Config) -> Iterator[Result]:
     for spec, model in models:
         if model:
             warm_up(model)
-        result = measure(spec, note_reader(model, finder))
+        result = measure(spec, note_reader(model, finder, looks[spec]))
         if model and plan.explanations:
             decisions = explanations.sample_decisions(plan.explanations, finder.zones)
             result["explanations"] = explanations.measure(model, progress(decisions, "Explaining"))
@@ -59,7 +73,7 @@ def compare(plan: Plan, settings: Settings, config: Config) -> Iterator[Result]:
 
 
 def _finder(plan: Plan, config: Config, notes: list[LabelledNote]) -> ZoneFinder:
-    labelled = {zone for note in notes for zone in note.expect} - {CITYWIDE, UNNAMED}
+    labelled = {zone for note in notes for zone in note.zones} - {CITYWIDE, UNNAMED}
     shipped = load_config(ZONES).zones
     if plan.notes in SHIPPED or (not config.zones and labelled <= shipped.keys()):
         config = config.model_copy(update={"zones": shipped, "groups": {}})
@@ -68,13 +82,16 @@ def _finder(plan: Plan, config: Config, notes: list[LabelledNote]) -> ZoneFinder
 
 def print_results(results: list[Result]) -> None:
     def share(result: Result, grade: str) -> str:
+        if grade not in result:
+            return "–"
         low, high = result[grade]["interval"]
         return f"{result[grade]['share']:.1%} ({low:.0%}–{high:.0%})"
 
     rows: list[Sequence[object]] = [
         *(
-            [f"{g.capitalize()} (95% interval)", *(share(r, g) for r in results)]
-            for g in scoring.GRADES
+            [label, *(share(r, key) for r in results)]
+            for key, label in _SHARES.items()
+            if any(key in r for r in results)
         ),
         ["Failed to answer", *(sum(r["failures"].values()) for r in results)],
         ["Holds raised", *(r["holds_raised"] for r in results)],

@@ -10,7 +10,10 @@ from bot.cli.data import AsJson, CityName
 
 def evaluate(
     notes: Annotated[
-        str, typer.Argument(help="A file of labelled notes, or held-out, practice or stadium.")
+        str,
+        typer.Argument(
+            help="A file of labelled notes, or held-out, varied, practice, tuning or stadium."
+        ),
     ] = "held-out",
     model: Annotated[
         list[str] | None, typer.Option(help="A reader, as in ZONEBOT_MODEL. Repeat to compare.")

@@ -38,6 +38,11 @@ def print_result(result: Result) -> None:
             f"{wording.FLAG_NAMES[each.flag]}: {old} → {new} “{each.evidence}” ({each.reader})",
             soft_wrap=True,
         )
+    if doubt := decision.question:
+        other = " and ".join(wording.condition(*each) for each in doubt.flags.items())
+        out.print(
+            f"In doubt: with {other}, the pick is {wording.plan(doubt.pick, decision.currency)}."
+        )
     if decision.preview:
         tip = "would tip it" if decision.preview.tips_to else "would not tip it"
         out.print(f"The note was not read; by the rules it {tip}. Use --full-check to read it.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from agent.corrections import Statement
@@ -56,7 +57,7 @@ def parse_question(text: str, finder: ZoneFinder) -> Question:
         said = text[supposing.end() :].strip(" ?.!,:")
         inside = finder.find(said)
         places = places_of(inside) | {UNNAMED: zones or [CITYWIDE]}
-        supposed = Supposition(said, read_by_rules(said, inside, finder.vocabulary), places)
+        supposed = Supposition(said, _as_if_now(said, inside, finder), places)
         unread += _unused(without(said, inside), finder)
     return Question(
         zones=zones or [CITYWIDE],
@@ -68,10 +69,16 @@ def parse_question(text: str, finder: ZoneFinder) -> Question:
     )
 
 
+def _as_if_now(text: str, mentions: list[Mention], finder: ZoneFinder) -> Reading:
+    """A what-if is of the present, and a time in it is named as left out."""
+    reading = read_by_rules(text, mentions, finder.vocabulary, datetime.fromtimestamp(0, UTC))
+    return reading.keeping(each.model_copy(update={"span": None}) for each in reading.findings)
+
+
 def _unused(supposed: str, finder: ZoneFinder) -> Iterator[str]:
     """Clauses in which the rules find no flag, and numbers or places beside one."""
     for clause in _CLAUSE.split(supposed):
-        if not read_by_rules(clause, [], finder.vocabulary).findings:
+        if not _as_if_now(clause, [], finder).findings:
             yield clause
             continue
         for tail in re.finditer(r"\b(?:in|at|near|for) (?:the )?(\w+).*|\d.*", clause):

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from agent.reading.places import ZoneFinder, without
 from bot.commands.places import WHOLE_CITY
 
-Verb = Literal["hold", "release", "snooze", "unsnooze", "handover", "help"]
+Verb = Literal[
+    "hold", "release", "snooze", "unsnooze", "handover", "upcoming", "places", "forget", "help"
+]
 
 # In this order, so that "lift the hold" is no hold.
 _VERBS: dict[Verb, str] = {
@@ -16,6 +18,9 @@ _VERBS: dict[Verb, str] = {
     "hold": r"(?:on )?hold",
     "snooze": r"snooze|mute",
     "handover": r"hand[ -]?over",
+    "upcoming": r"upcoming|scheduled?",
+    "forget": r"forget",
+    "places": r"places|landmarks",
     "help": r"help",
 }
 _VERB = re.compile("|".join(rf"\b(?P<{v}>{form})\b" for v, form in _VERBS.items()), re.IGNORECASE)

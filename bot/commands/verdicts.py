@@ -11,7 +11,7 @@ _POLITE = set(words("please pls plz thanks thx ty ok okay yes yep i it this that
 _ASSENT = set(
     words("go ahead for do it ok okay yes yep yeah sure lgtm ship agreed no nope + 1 pls")
 )
-_DECORATION = set(words("👍 ✅ ✔ 🙏 👌 :thumbsup: :white_check_mark: :pray: :ok_hand: . , ! - ..."))
+_DECORATION = set(words("👍 ✅ ✔ 🙏 👌 . , ! - ..."))
 _DECIDING = words("approve approved approving reject rejected decline declined")
 _CONTROL = re.compile(
     r"(?:\w+\W+)?(?:stop|end|cancel|kill|extend|lift|release|unhold|all clear|false alarm)\b"
@@ -26,7 +26,7 @@ _REJECTION = re.compile(
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _HEDGED = re.compile(r"\?|(?:or|if|unless|when|only|maybe|later)\b|\S+\?$", re.IGNORECASE)
-_MARKS = re.compile(r"[*`\"“”]|(?<!\w)_|_(?!\w)|:skin-tone-\d:")
+_MARKS = re.compile(r"[*`\"“”]|(?<!\w)_|_(?!\w)")
 _WORDS_LOOKED_AT = 50
 
 
@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
 
 
 def parse_verdict(typed: str) -> Verdict | None:
-    text = _MARKS.sub("", typed).replace(":+1:", "👍").strip()
+    text = _MARKS.sub("", typed).strip()
     every_word = words(re.sub(r"(?i)thank you", "thanks", text))
     said = {word for word in every_word[:_WORDS_LOOKED_AT] if word.strip()} - _DECORATION
     plain = "~" not in text  # Slack's mark for striking out.

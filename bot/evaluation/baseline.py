@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import datetime
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import ValidationError
@@ -35,7 +36,7 @@ def baseline_reader(model: Model, finder: ZoneFinder, notes: list[LabelledNote])
     """Each snapshot contradicts the note's labels, so every value changed is one asserted."""
     expected = {note.text: note for note in notes}
 
-    def read(text: str) -> Answer:
+    def read(text: str, posted: datetime) -> Answer:
         zones: Labels = {}
         named = [zone for mention in finder.find(text) for zone in mention.zones]
         for zone in dict.fromkeys(named or [UNNAMED]):
@@ -58,7 +59,7 @@ def _contradicting(note: LabelledNote, zone: str) -> Flags:
     dice = random.Random(note.text)
     values: dict[Flag, FlagValue] = {}
     for flag in FLAGS:
-        label = note.expect.get(zone, {}).get(flag)
+        label = (note.expect or {}).get(zone, {}).get(flag)
         right = label if isinstance(label, list) else [label]
         values[flag] = dice.choice([value for value in values_of(flag) if value not in right])
     return Flags().changed(values)

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, StrictBool, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, StrictBool, ValidationError, model_validator
 
 from agent.errors import ZonebotError, first_problem
 from agent.zone import Flag, Traffic
@@ -14,14 +14,49 @@ from bot.feeds.sources import read_file
 
 _FOLDER = Path(__file__).parent / "notes"
 ZONES = _FOLDER / "zones.toml"
-SHIPPED = {name: _FOLDER / f"{name}.jsonl" for name in ("held-out", "practice", "stadium")}
+SHIPPED = {
+    name: _FOLDER / f"{name}.jsonl"
+    for name in ("held-out", "varied", "practice", "tuning", "stadium")
+}
+Label = StrictBool | Traffic | list[Traffic]  # A list gives levels that are both right.
+
+
+class LabelledStatement(BaseModel):
+    zone: str
+    flag: Flag
+    value: Label
+    starts: AwareDatetime | Literal["?"] | None = Field(None, alias="from")  # "?": later, but when?
+    until: AwareDatetime | None = None
 
 
 class LabelledNote(BaseModel):
+    """It is scored, and teaches, by whichever labels it has."""
+
     id: str | int | None = None
     text: str
     kind: str = "unsorted"
-    expect: dict[str, dict[Flag, StrictBool | Traffic | list[Traffic] | None]]
+    posted: AwareDatetime | None = None
+    expect: dict[str, dict[Flag, Label | None]] | None = None
+    statements: list[LabelledStatement] | None = None
+    emergency: bool | None = None
+    danger_in: list[str] | None = None  # Unset, an emergency is in every zone that it names.
+
+    @property
+    def zones(self) -> set[str]:
+        timed = (each.zone for each in self.statements or ())
+        return {*(self.expect or ()), *timed, *(self.danger_in or ())}
+
+    @model_validator(mode="after")
+    def _is_labelled(self) -> "LabelledNote":
+        if self.expect is None and self.statements is None and self.emergency is None:
+            raise ValueError("expect: give it, or statements, or emergency")
+        if self.statements is not None and self.posted is None:
+            raise ValueError("posted: statements need it")
+        return self
+
+
+def acceptable(label: Label | None) -> list[bool | Traffic | None]:
+    return [*label] if isinstance(label, list) else [label]
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -6,8 +6,9 @@ from agent.reading.danger import hints_at_danger
 from bot.city.city import City
 from bot.commands.verdicts import parse_verdict
 from bot.zones import note_states
-from storage.notes import Note
+from storage.notes import SENT, Note
 from storage.records import Bookmarks
+from storage.store import Store
 
 MESSAGE_LIMIT = 40_000  # Slack's own.
 
@@ -21,10 +22,13 @@ class Said:
     thread_ts: str
     author: str
     text: str
-    mentions_bot: bool
-    edited_at: float
-    guest: bool
-    bot: bool
+    at: float
+    mentions_bot: bool = True
+    edited_at: float = 0
+    guest: bool = False
+    bot: bool = False
+    relayed: bool = False
+    unread: str | None = None  # What it holds that has no words to read.
 
 
 def receive(city: City, said: Said) -> Note | None:
@@ -35,6 +39,7 @@ def receive(city: City, said: Said) -> Note | None:
         return None
     urgent = hints_at_danger(said.text[:MESSAGE_LIMIT], city.finder.vocabulary)
     with store.transaction():
+        _learn_where_it_landed(store, said.channel, said.thread_ts)
         if known := store.notes.find(said.channel, said.ts):
             # A link preview or a new reply also "changes" a message.
             differs = (said.text, said.mentions_bot) != (known.text, known.mentions_bot)
@@ -44,6 +49,7 @@ def receive(city: City, said: Said) -> Note | None:
                     known,
                     text=said.text,
                     mentions_bot=said.mentions_bot,
+                    relayed=said.relayed,
                     edited_at=said.edited_at,
                     urgent=urgent,
                 )
@@ -53,7 +59,6 @@ def receive(city: City, said: Said) -> Note | None:
             note = Note(
                 **vars(said) | {"guest": said.guest or said.bot},
                 heard=heard,
-                at=float(said.ts),
                 received_at=city.clock(),
                 urgent=urgent or bool(parent and parent.unplaced_danger),
             )
@@ -65,6 +70,7 @@ def receive(city: City, said: Said) -> Note | None:
 def receive_deletion(city: City, channel: str, ts: str) -> None:
     store = city.store
     with store.transaction():
+        _learn_where_it_landed(store, channel, ts)
         known = store.notes.find(channel, ts)
         if known is None:
             # The deletion overtook the message, which must not be answered when it comes.
@@ -83,6 +89,13 @@ def listening_since(bookmarks: Bookmarks, channel: str, now: float) -> float:
     return since
 
 
+def _learn_where_it_landed(store: Store, channel: str, ts: str) -> None:
+    """A note sent by the shortcut is known by its post's key, until someone refers to that post."""
+    key = store.outbox.thread_of(channel, ts).key
+    if key.startswith(SENT) and (note := store.notes.find(channel, key)):
+        store.notes.update(note, ts=ts, thread_ts=ts)
+
+
 def _is_a_verdict(text: str) -> bool:
     verdict = parse_verdict(text)
     return verdict is not None and verdict.sure
@@ -91,4 +104,4 @@ def _is_a_verdict(text: str) -> bool:
 def _is_our_business(city: City, said: Said) -> bool:
     if said.edited_at and not said.mentions_bot:
         return float(said.ts) >= listening_since(city.store.bookmarks, said.channel, city.clock())
-    return said.mentions_bot or bool(said.text)
+    return said.mentions_bot or bool(said.text or said.unread)

@@ -2,8 +2,9 @@
 
 import json
 import logging
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage
 
@@ -12,7 +13,8 @@ from agent.explanation import Explanation, explain
 from agent.graph.lifecycle import lifecycle
 from agent.graph.state import Event, RunContext
 from agent.readers import Explainer, Reader
-from agent.reading.findings import Reading, too_long
+from agent.reading.findings import Reading, covers, too_long
+from agent.reading.times import find_times
 from bot.approvals.holds import hold_for, tell_untold
 from bot.city.city import City
 from bot.city.refusals import Refusal
@@ -27,39 +29,69 @@ from storage.outbox import Priority
 
 log = logging.getLogger(__name__)
 
+_NOTES_LOOKED_AT = 100
 _Exchange = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class ModelWork:
-    """One for all cities, since they share the model."""
+    """One for all cities, since they share the model. Several threads may step it at once."""
 
     cities: Sequence[City]
     reader: Reader
     explainer: Explainer
     metrics: Metrics
+    _choosing: threading.Lock = field(default_factory=threading.Lock)
+    # By id: the notes and decisions that the model has now, each with its city and zones.
+    _in_hand: dict[str, tuple[City, list[str]]] = field(default_factory=dict)
 
     def step(self) -> bool:
-        waiting = [
-            (city, note) for city in self.cities if (note := city.store.notes.next_in("queued"))
-        ]
-        if waiting:
-            city, note = min(waiting, key=lambda each: (not each[1].urgent, each[1].at))
-            try:
-                self._read(city, note)
-            except StorageError:
-                raise
-            except Exception:
-                give_up(city, note.id)
-            return True
+        with self._choosing:
+            job = self._next_note() or self._next_explanation()
+            if job is None:
+                return False
+            city, row = job
+            self._in_hand[row.id] = city, row.zones if isinstance(row, Note) else []
+        try:
+            if isinstance(row, Note):
+                self._read_or_give_up(city, row)
+            else:
+                self._explain(city, row)
+        finally:
+            with self._choosing:
+                del self._in_hand[row.id]
+        return True
+
+    def _next_note(self) -> tuple[City, Note] | None:
+        """A note waits for earlier ones on its zones, unless it may tell of danger."""
+        ready = []
+        for city in self.cities:
+            taken = {zone for c, zones in self._in_hand.values() if c is city for zone in zones}
+            for note in city.store.notes.queued(_NOTES_LOOKED_AT):
+                waits = any(covers(taken, zone) for zone in note.zones) or (note.citywide and taken)
+                if note.id not in self._in_hand and (note.urgent or not waits):
+                    ready.append((city, note))
+                    break
+                taken.update(note.zones)
+        return min(ready, key=lambda each: (not each[1].urgent, each[1].at), default=None)
+
+    def _next_explanation(self) -> tuple[City, StoredDecision] | None:
         if any(city.store.notes.next_in("new") for city in self.cities):
-            return False  # It may be about to need the model.
+            return None  # It may be about to need the model.
         wanted = [
-            (c, stored) for c in self.cities if (stored := c.store.decisions.next_to_explain())
+            (city, stored)
+            for city in self.cities
+            if (stored := city.store.decisions.next_to_explain(but_not=list(self._in_hand)))
         ]
-        if wanted:
-            self._explain(*min(wanted, key=lambda each: each[1].at))
-        return bool(wanted)
+        return min(wanted, key=lambda each: each[1].at, default=None)
+
+    def _read_or_give_up(self, city: City, note: Note) -> None:
+        try:
+            self._read(city, note)
+        except StorageError:
+            raise
+        except Exception:
+            give_up(city, note.id)
 
     def _read(self, city: City, asked: Note) -> None:
         store = city.store
@@ -88,7 +120,7 @@ class ModelWork:
         self, city: City, note: Note, context: RunContext
     ) -> tuple[Reading | None, _Exchange, str]:
         """The reading, the raw exchange, and why there is no reading."""
-        if note.at <= city.notes_in_force_since:
+        if note.at <= city.notes_in_force_since and not find_times(note.text):
             return None, [], "it expired while waiting for the model"
         try:
             with lifecycle("reconcile_inputs", context):

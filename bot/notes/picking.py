@@ -1,8 +1,9 @@
 """The answer to "which zone?": picked, typed, dismissed or taken back."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
-from agent.reading.findings import Place, Places
+from agent.reading.findings import CITYWIDE, Place, Places
 from agent.reading.places import Mention, without
 from agent.reading.tokens import words
 from bot.cards.picker import ALL_OF_THESE
@@ -10,10 +11,13 @@ from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.notes.placing import candidates
 from bot.zones import note_states
-from storage.notes import Note, Pick
+from storage.notes import NewTime, Note, Pick
 from storage.store import Store
 
+Answer = TypeVar("Answer", Pick, NewTime)
+
 _ASIDE_WORDS = 5  # A reply with more than these beside a zone's name is no answer.
+_WAITING_SECONDS = 2 * 3600
 _UNSURE = set(words("? not isn't wasn't nor except maybe perhaps probably or"))
 _CORRECTING = set(words("no nope sorry oops oh wait i meant mean it is was actually in at the"))
 
@@ -37,14 +41,17 @@ def undo_pick(store: Store, note: Note, key: str | None, zone: str) -> None:
         if (place == topic.about if topic and topic.kind == "question" else pick.zones)
         and (not zone or zone in pick.zones)
     ]
-    if note.deleted or not undone:
+    remembered = [p for p, zones in note.places.items() if p.is_landmark and zone in zones]
+    if remembered and not (undone or note.deleted):
+        store.landmarks.forget(remembered[0].words)
+    elif note.deleted or not undone:
         raise Refusal("There is no pick left to undo there.")
     _set_picks(store, note, {place: p for place, p in note.picks.items() if place not in undone})
 
 
 def take_typed_pick(city: City, reply: Note, mentions: Sequence[Mention], reports: bool) -> bool:
     """Whether the reply is about its thread's question. If it answers that, the zone is picked."""
-    asking = [each for each in _earlier_in_thread(city.store, reply) if _asked_places(each)]
+    asking = [each for each in earlier_in_thread(city.store, reply) if _asked_places(each)]
     if not asking:
         return False
     still_open = [(n, place) for n in asking for place in _asked_places(n) if place not in n.picks]
@@ -73,30 +80,48 @@ def take_typed_pick(city: City, reply: Note, mentions: Sequence[Mention], report
 
 def take_back_typed_picks(store: Store, reply: Note) -> None:
     """The reply that gave an answer was edited or deleted."""
-    for note in _earlier_in_thread(store, reply) if reply.deleted or reply.edited_at else ():
-        left = {place: _without_reply(pick, reply) for place, pick in note.picks.items()}
+    for note in earlier_in_thread(store, reply) if reply.deleted or reply.edited_at else ():
+        left = {place: without_reply(pick, reply) for place, pick in note.picks.items()}
         if left != note.picks:
             _set_picks(store, note, {place: pick for place, pick in left.items() if pick})
 
 
-def _without_reply(pick: Pick | None, reply: Note) -> Pick | None:
-    if pick is None:
+def without_reply(answer: Answer | None, reply: Note) -> Answer | None:
+    if answer is None:
         return None
-    earlier = _without_reply(pick.replaced, reply)
-    return earlier if pick.typed_in == reply.id else pick.model_copy(update={"replaced": earlier})
+    earlier = without_reply(answer.replaced, reply)
+    if answer.typed_in == reply.id:
+        return earlier
+    return answer.model_copy(update={"replaced": earlier})
 
 
 def _set_picks(store: Store, note: Note, picks: dict[Place, Pick]) -> None:
     unsettled: Places = {place: [] for place in note.picks if place not in picks}
+    _remember(store, note, picks)
     note_states.changed(store, note, picks=picks, places=note.places | unsettled, urgent=True)
+
+
+def _remember(store: Store, note: Note, picks: dict[Place, Pick]) -> None:
+    """A landmark is asked about once: the answer settles the other notes that wait on it too."""
+    for place in (each for each in note.places if each.is_landmark):
+        pick, earlier = picks.get(place), note.picks.get(place)
+        if pick and pick != earlier and pick.zones and CITYWIDE not in pick.zones:
+            store.landmarks.remember(place.words, pick.zones, pick.by or "", pick.at)
+            for other in store.notes.asking_where(note.at - _WAITING_SECONDS):
+                waits = (p for p in _asked_places(other) if p not in other.picks)
+                if other.id != note.id and any(words(p.words) == words(place.words) for p in waits):
+                    note_states.changed(store, other)
+        elif earlier and earlier.zones and pick != earlier:
+            store.landmarks.forget(place.words)
 
 
 def _asked_places(note: Note) -> list[Place]:
     asked = [place for place, zones in note.places.items() if not zones or place in note.picks]
-    return [] if note.deleted or note.state == "closed" else asked
+    silent = note.implicit and not note.replies
+    return [] if note.deleted or note.state == "closed" or silent else asked
 
 
-def _earlier_in_thread(store: Store, reply: Note) -> list[Note]:
+def earlier_in_thread(store: Store, reply: Note) -> list[Note]:
     if not reply.is_reply:
         return []
     parent = store.notes.find(reply.channel, reply.thread_ts)

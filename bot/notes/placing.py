@@ -23,10 +23,10 @@ def locate(city: City, note: Note, mentions: Sequence[Mention], rules: Reading) 
         zone for zone in thread_zones(city.store, note) if zone != CITYWIDE or not rules.dangers
     ]
     only = around if len(around) == 1 else []
-    if not mentions and (only or rules.findings or rules.dangers):
+    if not mentions:
         places[UNNAMED] = only
     for mention in mentions:
-        fits = [zone for zone in around if zone in mention.zones]
+        fits = [zone for zone in around if zone in (mention.zones or only)]
         if mention.ambiguous and len(fits) == 1:
             places[mention.place] = fits
     citywide = [each for each in mentions if each.place.citywide]
@@ -42,7 +42,7 @@ def locate(city: City, note: Note, mentions: Sequence[Mention], rules: Reading) 
 def candidates(city: City, note: Note, place: Place) -> list[str]:
     """The likeliest first."""
     finder, store = city.finder, city.store
-    if place not in (UNNAMED, CITYWIDE):
+    if place not in (UNNAMED, CITYWIDE) and not place.is_landmark:
         return next((list(m.zones) for m in finder.find(note.text) if m.place == place), [])
     said = [note, *store.notes.in_thread(note.channel, note.thread_ts)]
     hinted = [zone for each in reversed(said) for zone in finder.sharing_a_word(each.text)]
@@ -56,7 +56,8 @@ def move_replies(store: Store, parent: Note) -> None:
     """Its zones have changed, and the replies that name none go with it."""
     if parent.replies and not (parent.is_reply or parent.deleted):
         for reply in store.notes.in_thread(parent.channel, parent.ts):
-            if UNNAMED in reply.places and UNNAMED not in reply.picks and reply.state != "closed":
+            follows = (p for p in reply.places if p == UNNAMED or p.is_landmark)
+            if any(place not in reply.picks for place in follows) and reply.state != "closed":
                 note_states.changed(store, reply)
 
 

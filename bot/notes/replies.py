@@ -2,14 +2,15 @@
 
 from itertools import islice
 
-from agent.reading.findings import Place, Reading, covers
-from bot.cards import blocks, picker, summary
+from agent.reading.findings import UNNAMED, Place, Reading, covers
+from bot.cards import blocks, picker, schedule, summary
 from bot.cards.blocks import Message
 from bot.cards.overview import ZoneLine
 from bot.city.city import City
 from bot.notes import placing
+from bot.notes.reminders import remind
 from bot.notes.slots import Wanted, arrange
-from bot.zones import note_states
+from bot.zones import note_states, plans
 from bot.zones.claims import NoteSays
 from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
@@ -20,6 +21,7 @@ from storage.rows import new_id
 
 _MOST_QUESTIONS = 3
 _SUMMARY, _NOTICE = Topic(kind="summary"), Topic(kind="notice")
+_SCHEDULE = Topic(kind="schedule")
 
 
 def answer(city: City, note: Note, rules: Reading) -> None:
@@ -27,20 +29,29 @@ def answer(city: City, note: Note, rules: Reading) -> None:
     if note.state == "kept" and (wide or city.has_model):
         note = _offer_to_the_graph(city, note)  # Its replies depend on whether it is read.
     if note.state == "queued" and _can_wait_for_the_model(note, rules):
+        if note.due_at and note.due_at <= city.clock():  # It is answered once it is read.
+            city.store.notes.update(note, due_at=None)
         return
     reading = note_states.reading_of(city, note) if note.state == "read" else None
     reading = reading or rules
+    due = plans.due_part(city, note, reading)
+    planned = plans.plans_of(city, note, reading) if note.state == "read" else []
     wanted: Wanted = {}
     if not note.implicit or reading.findings or reading.dangers:
         wanted |= _questions(city, note, rules, reading)
-        zones = note.zones
-        if wide:
-            wanted[_SUMMARY], zones = _summary(city, note, reading)
+        zones = [zone for zone in note.zones if not _is_for_later(note, zone, reading, due)]
+        if wide and zones:
+            wanted[_SUMMARY], zones = _summary(city, note, due)
         wanted |= {Topic(kind="card", about=zone): None for zone in zones}
+        wanted |= {_SCHEDULE: schedule.schedule(planned, city.config)} if planned else {}
     elif note.state == "failed":
         wanted[_NOTICE] = summary.not_read(note)
-    cards = arrange(city, note, wanted, NoteSays(rules, reading))
+    _tell_what_came_due(city, note, planned)
+    cards = arrange(city, note, wanted, NoteSays(plans.due_part(city, note, rules), due))
     _reconsider(city, cards)
+    times = [*plans.next_changes(planned), *remind(city, note)]
+    if (due_at := min((at for at in times if at > city.clock()), default=None)) != note.due_at:
+        city.store.notes.update(note, due_at=due_at)
 
 
 def answer_again(city: City, note: Note) -> None:
@@ -70,6 +81,25 @@ def _can_wait_for_the_model(note: Note, rules: Reading) -> bool:
     return not rules.dangers and all(covers(note.zones, zone) for zone in carded)
 
 
+def _is_for_later(note: Note, zone: str, reading: Reading, due: Reading) -> bool:
+    return reading.speaks_of(zone, note.places) and not due.speaks_of(zone, note.places)
+
+
+def _tell_what_came_due(city: City, note: Note, planned: list[schedule.Plan]) -> None:
+    """Where the note has a card already, that changes by an edit, which notifies nobody."""
+    for plan in (each for each in planned if each.state == "due" and each.ends_at > city.clock()):
+        key, outbox = f"due:{note.id}:{plan.key}:{plan.starts_at}", city.store.outbox
+        shown = [
+            reply
+            for reply, topic in note.replies.items()
+            if topic == _SUMMARY or (topic.kind == "card" and topic.about in plan.zones)
+        ]
+        if shown and note.due_at and note.due_at <= city.clock() and not outbox.get(key):
+            thread = outbox.thread_of(note.channel, note.thread_ts)
+            notice = schedule.come_due(plan, city.link(shown[0], thread), city.config)
+            city.send(key, note.channel, notice, thread)
+
+
 def _reconsider(city: City, cards: list[Card]) -> None:
     for zone in dict.fromkeys(card.zone for card in cards):
         reconsider(city, zone)
@@ -86,7 +116,7 @@ def _questions(city: City, note: Note, *readings: Reading) -> Wanted:
     store = city.store
     places = [place for reading in readings for place in reading.unsettled(note.places)]
     if note.mentions_bot:
-        places += [place for place, zones in note.places.items() if not zones]
+        places += [p for p, zones in note.places.items() if not zones and p != UNNAMED]
     dangers = {each.place: each.evidence for reading in readings for each in reading.dangers}
     asked: list[Place] = sorted(dict.fromkeys(places), key=lambda place: place not in dangers)
     wanted: Wanted = {}
@@ -117,12 +147,14 @@ def _summary(city: City, note: Note, reading: Reading) -> tuple[Message, list[st
     short = imbalanced(survey(city, note.zones))
     holds = {hold.id: hold for zone in note.zones if (hold := store.holds.on(zone))}
     holds |= {hold.id: hold for hold in store.holds.of_note(note.id)}
+    said = (each.statement(reading.reader, note.at, city.note_seconds) for each in reading.findings)
+    ends = [each.expires_at for each in said if each.expires_at]
     reach = summary.Reach(
         city=city.name,
         zones=len(city.finder.zones) if note.citywide else len(note.zones),
         imbalanced=[ZoneLine(zone, now) for zone, now in short.items()],
         holds=list(holds.values()),
-        until=city.config.clock_time(note.at + city.note_seconds),
+        until=city.config.clock_time(max(ends, default=note.at + city.note_seconds), note.at),
     )
     carded = [card.zone for card in store.cards.of_note(note.id) if not card.withdrawn]
     zones = [zone for zone in dict.fromkeys(carded) if covers(note.zones, zone)]

@@ -4,17 +4,20 @@ import logging
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from agent.reading.findings import Reading, too_long
+from agent.reading.findings import UNNAMED, Reading, too_long
+from agent.reading.first_look import cannot_wait
 from agent.reading.places import Mention
 from agent.reading.rules import is_small_talk, read_by_rules
+from agent.zone import FLAGS
 from bot.approvals import holds
 from bot.approvals.fixes import reweigh_fixes
 from bot.cards.overview import names
+from bot.cards.refusals import refusal_text
 from bot.city.city import City
 from bot.city.leads import Person
-from bot.city.refusals import NotALead
+from bot.city.refusals import NotALead, Refusal
 from bot.commands.verdicts import Verdict, parse_verdict
-from bot.notes import picking, placing, replies
+from bot.notes import picking, placing, replies, retiming
 from bot.notes.intake import MESSAGE_LIMIT
 from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
@@ -43,7 +46,7 @@ class _Look(NamedTuple):
 
 def triage_next(city: City) -> bool:
     notes = city.store.notes
-    note = notes.next_in("new") or notes.next_with_replies_due()
+    note = notes.next_in("new") or notes.next_with_replies_due() or notes.next_due(city.clock())
     if note is None:
         return False
     # A reply may have jumped the queue, and it takes its zone from its parent.
@@ -94,6 +97,7 @@ def _triage(city: City, seen: Note) -> None:
             placing.move_replies(city.store, note)
         note_states.keep_again(city, note.read_for)
         picking.take_back_typed_picks(city.store, note)
+        retiming.take_back_typed_times(city, note)
         _sort(city, note, look, danger)
         if note.replies or note.deleted or note.edited_at:
             holds.tell_untold(city, city.store.notes[note.id])
@@ -101,8 +105,8 @@ def _triage(city: City, seen: Note) -> None:
 
 def _look(city: City, note: Note) -> _Look:
     text, finder = note.text[:MESSAGE_LIMIT], city.finder
-    mentions = finder.find(text)
-    verdict, not_a_lead = None if note.deleted else parse_verdict(text), None
+    mentions = finder.find_in_note(text)
+    verdict, not_a_lead = None if note.deleted or note.relayed else parse_verdict(text), None
     if verdict and not (verdict.sure or note.is_reply):
         verdict = None
     if verdict:
@@ -110,12 +114,23 @@ def _look(city: City, note: Note) -> _Look:
             city.leads.check(Person(note.author, note.guest))
         except NotALead as refusal:
             not_a_lead = refusal
-    return _Look(mentions, read_by_rules(text, mentions, finder.vocabulary), verdict, not_a_lead)
+    return _Look(mentions, _first_reading(city, note, text, mentions), verdict, not_a_lead)
+
+
+def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -> Reading:
+    try:
+        return city.look_at(text, mentions, note.at)
+    except Exception:  # The note is reported as unread, but an emergency in it must still hold.
+        rules = read_by_rules(text, mentions, city.finder.vocabulary, city.config.local(note.at))
+        if note.heard and not note.deleted:
+            places = placing.locate(city, note, mentions, rules)
+            holds.hold_for(city, note.model_copy(update={"places": places}), rules)
+        raise
 
 
 def _sort(city: City, note: Note, look: _Look, danger: bool) -> None:
-    says_no_more = False
-    if look.verdict:
+    says_no_more = note.heard and not note.deleted and _changes_a_time(city, note)
+    if look.verdict and not says_no_more:
         says_no_more = answer_verdict(city, note, look.verdict, look.not_a_lead, look.rules)
     if look.rules.dangers and not (note.heard or note.deleted):
         tell_author(city, note, _NOT_HEARD + city.leads.mentions())
@@ -125,13 +140,28 @@ def _sort(city: City, note: Note, look: _Look, danger: bool) -> None:
         _take_news(city, note, look)
 
 
+def _changes_a_time(city: City, note: Note) -> bool:
+    try:
+        return retiming.take_typed_time(city, note)
+    except Refusal as refusal:
+        tell_author(city, note, refusal_text(refusal, city.config))
+        return True
+
+
 def _take_news(city: City, note: Note, look: _Look) -> None:
     rules, vocabulary = look.rules, city.finder.vocabulary
-    reports = bool(rules.findings or rules.dangers)
-    named = any(not (each.ambiguous or each.place.citywide) for each in look.mentions)
+    # With neither a place nor a time, "rain tomorrow" is only talk.
+    reports = bool(rules.dangers) or any(
+        note.zones or note.mentions_bot or each.place != UNNAMED or not each.needs_a_time
+        for each in rules.findings
+    )
+    named = any(not (each.place.unclear or each.place.citywide) for each in look.mentions)
     note.implicit = not (reports or named or note.mentions_bot)
+    pressing = (reports or city.has_model) and _is_pressing(city, note, rules)
     refusal = too_long(note.text)
-    expired = note.at <= city.notes_in_force_since and not rules.dangers
+    expired = note.at <= city.notes_in_force_since and not (
+        rules.dangers or _lasts(city, note, rules)
+    )
     if picking.take_typed_pick(city, note, look.mentions, reports) and not reports:
         _close(city, note)
     elif refusal and not rules.dangers:
@@ -141,9 +171,9 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
     elif expired:
         late = f"This note about {names(note.zones) or 'a zone'} reached me too late to act on."
         _close(city, note, None if note.implicit else f"{late} If it still holds, post it again.")
-    elif note.implicit and (not note.zones or is_small_talk(note.text, vocabulary)):
+    elif note.implicit and (not (note.zones or pressing) or is_small_talk(note.text, vocabulary)):
         _close(city, note)
-    elif not (reports or note.places):
+    elif not (reports or pressing or note.zones or any(each.zones for each in look.mentions)):
         _close(city, note, _INTRODUCTION)
     else:
         city.store.readings.keep(note, rules, city.clock())
@@ -151,11 +181,31 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
             reweigh_fixes(city.store, note, rules)
         if refusal:
             note_states.fail(city, note, refusal[0].lower() + refusal[1:-1])
-        elif note.stays_read:
+        elif note.stays_read or pressing:
             note_states.ask_for_reading(city, note, note_states.reading_of(city, note))
         else:
             note_states.keep(city, note)
         replies.answer(city, note, rules)
+
+
+def _is_pressing(city: City, note: Note, rules: Reading) -> bool:
+    """Whether it is read at once, even if its zones are balanced."""
+    # A model may see a report about a landmark where the rules see none.
+    unknown = city.has_model and not note.zones and any(p.is_landmark for p in note.places)
+    # Left unread, it would lapse before what it puts an end to.
+    said = (s for zone in note.zones for s in city.store.statements.unexpired(zone, city.clock()))
+    flags = {each.flag for each in rules.findings} or (FLAGS if city.has_model else ())
+    return (
+        unknown
+        or cannot_wait(note.text, rules, city.finder.vocabulary, city.has_model)
+        or any(each.timed and each.flag in flags for each in said)
+    )
+
+
+def _lasts(city: City, note: Note, rules: Reading) -> bool:
+    """Whether it speaks of a time that is not yet over, however old it is."""
+    said = (each.statement(rules.reader, note.at, city.note_seconds) for each in rules.findings)
+    return bool(note.due_at) or any((each.expires_at or 0) > city.clock() for each in said)
 
 
 def _close(city: City, note: Note, notice: str | None = None) -> None:

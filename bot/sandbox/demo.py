@@ -16,6 +16,8 @@ from pydantic import SecretStr
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from agent.policy.economics import Economics
+from agent.reading.findings import RULES
+from bot.cards.reasons import reader_name
 from bot.city.setup import CitySetup
 from bot.config import Config, load_config
 from bot.evaluation.sets import ZONES
@@ -23,7 +25,7 @@ from bot.sandbox.city import Recording, Simulation
 from bot.sandbox.limits import Json
 from bot.sandbox.page_api import add_page
 from bot.sandbox.server import LOOPBACK, StandInSlack
-from bot.sandbox.workspace import CHANNEL, LEAD, SECOND_CHANNEL
+from bot.sandbox.workspace import CHANNEL, FIELD_CHANNEL, LEAD, OPERATOR, SECOND_CHANNEL
 from bot.service.service import Service
 from bot.settings import Settings, settings_from
 from bot.zones.survey import survey
@@ -31,12 +33,16 @@ from storage.snapshots import SnapshotRow
 from storage.store import Store
 
 _TICK_SECONDS = 10
-_FROM_THE_USER = ("model", "model_url", "model_timeout", "model_ask", "openai_api_key")
+_FROM_THE_USER = [name for name in Settings.model_fields if name.startswith("model")]
+_FROM_THE_USER += ["openai_api_key", "reader_dir"]
+_IN_THE_FIELD = ("Gas leak at {zone}, people being evacuated", "Gridlock at the Velodrome")
 _SUGGESTIONS = [
     "The stadium event just got cancelled. There's also a bad accident on the main road.",
     "Pouring downtown, dry at the airport",
     "Concert letting out in Old Town",
     "Crash blocking the bridge",
+    "Arena lets out in 16 minutes",
+    "Hell's Kitchen gridlock",
     "Raining citywide",
     "Police are evacuating the harbour",
     "/zone",
@@ -110,8 +116,11 @@ def running_demo(
             city = service.bot.workspace.of_channel(channel) or service.bot.workspace.first
             played = rows and channel == CHANNEL
             return {
-                "reader": city.reader if city.has_model else "the rules (no model is set)",
-                "channels": {t.channel: f"ops-{t.name}" if t.name else "ops" for t in towns},
+                "reader": "the rules (no model is set)"
+                if city.reader == RULES
+                else reader_name(city.reader),
+                "channels": {t.channel: f"ops-{t.name}" if t.name else "ops" for t in towns}
+                | {FIELD_CHANNEL: "field"},
                 "zones": [
                     [z, s.drivers, round(s.requests), s.severity] for z, s in survey(city).items()
                 ],
@@ -120,6 +129,10 @@ def running_demo(
             }
 
         feed()
+        for text in _IN_THE_FIELD:
+            zones = stores[0].snapshots.zones()
+            zone = "Airport" if "Airport" in zones else zones[0]
+            slack.workspace.say(OPERATOR, text.format(zone=zone), channel=FIELD_CHANNEL)
         add_page(slack.app, slack.workspace, sidebar)
         with slack, service:
             started.set()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any, Literal
 
+import emoji
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
@@ -15,7 +16,7 @@ _MESSAGES_SHOWN = 400
 
 
 class Act(BaseModel):
-    do: Literal["say", "edit", "delete", "click", "submit", "close", "home"]
+    do: Literal["say", "edit", "delete", "forward", "shortcut", "click", "submit", "close", "home"]
     user: str
     channel: str = CHANNEL
     text: str = ""
@@ -28,7 +29,7 @@ def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[str], Json])
     def state(user: str, channel: str = CHANNEL) -> Json:
         with workspace.lock:
             messages = [
-                dict(each)
+                _as_shown(each)
                 for each in workspace.messages.values()
                 if each.get("only_for", user) == user and each["channel"] == channel
             ]
@@ -59,6 +60,15 @@ def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[str], Json])
     app.mount("/", StaticFiles(directory=str(files("bot.sandbox") / "page"), html=True))
 
 
+def _as_shown(message: Json) -> Json:
+    """The page draws a person's message from its text, with emoji for the shortcodes."""
+    if "bot_id" in message:
+        return dict(message)
+    texts = [message["text"], *(each["text"] for each in message.get("attachments", ()))]
+    own, *forwarded = (emoji.emojize(text, language="alias") for text in texts)
+    return message | {"text": own, "blocks": [], "attachments": forwarded}
+
+
 def _perform(workspace: Workspace, act: Act) -> None:
     command, _, rest = act.text.partition(" ")
     match act.do:
@@ -74,6 +84,10 @@ def _perform(workspace: Workspace, act: Act) -> None:
             workspace.edit(act.ts or "", act.text)
         case "delete":
             workspace.delete(act.ts or "")
+        case "forward":
+            workspace.forward(act.user, act.ts or "")
+        case "shortcut":
+            workspace.shortcut(act.user, act.ts or "")
         case "click":
             workspace.click(act.user, act.ts, act.payload)
         case "submit":

@@ -115,11 +115,11 @@ class WebApi:
     def _replies(self, args: Json) -> Json:
         parent = self._message(args["ts"], "thread_not_found")
         replies = [m for m in self._slack.messages.values() if m.get("thread_ts") == args["ts"]]
-        return self._page([parent, *replies], args)
+        return self._page(replies, args, parent)
 
-    def _page(self, messages: list[Json], args: Json) -> Json:
+    def _page(self, messages: list[Json], args: Json, *always: Json) -> Json:
         oldest, start = float(args.get("oldest", 0)), int(args.get("cursor") or 0)
-        found = [each for each in messages if "only_for" not in each and float(each["ts"]) > oldest]
+        found = [*always, *(m for m in messages if "only_for" not in m and float(m["ts"]) > oldest)]
         end = start + min(int(args.get("limit", 100)), self.page_size)
         tagged = str(args.get("include_all_metadata")).lower() in ("1", "true")
         hidden = ("channel",) if tagged else ("channel", "metadata")

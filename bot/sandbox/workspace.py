@@ -1,17 +1,18 @@
 """One small Slack workspace, in memory: its people, its messages, and what people do in it."""
 
 import itertools
-import re
 import secrets
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
+from bot.sandbox.composer import as_sent, composed
 from bot.sandbox.limits import Json
 
 TEAM, BOT_USER, BOT_ID = "T0SANDBOX", "U0ZONEBOT", "B0ZONEBOT"
 CHANNEL, SECOND_CHANNEL, LEADS_GROUP = "C0OPS", "C0OPS2", "S0LEADS"
+FIELD_CHANNEL = "C0FIELD"  # The bot is not in it.
 OPERATOR, LEAD, SECOND_LEAD, GUEST = "U0OPERATOR", "U0LEAD", "U0LEAD2", "U0GUEST"
 NAMES = {
     OPERATOR: "Operator",
@@ -22,6 +23,7 @@ NAMES = {
     LEADS_GROUP: "shift-leads",
     CHANNEL: "ops",
     SECOND_CHANNEL: "ops-2",
+    FIELD_CHANNEL: "field",
 }
 
 
@@ -63,21 +65,50 @@ class Workspace:
             return message
 
     def say(
-        self, user: str, typed: str, thread_ts: str | None = None, channel: str = CHANNEL
+        self,
+        user: str,
+        typed: str,
+        thread_ts: str | None = None,
+        channel: str = CHANNEL,
+        **more: Any,
     ) -> Json:
+        """`more` are the message's other fields, such as `attachments` or `files`."""
         channel = self.messages.get(thread_ts or "", {}).get("channel", channel)
-        message = self.add(
-            user=user, text=_as_sent(typed), thread_ts=thread_ts, team=_team(user), channel=channel
-        )
-        self.emit(dict(message))
-        if f"<@{BOT_USER}>" in message["text"]:
-            self.emit(message | {"type": "app_mention"})
+        fields = composed(typed, BOT_USER) | {"user": user, "team": _team(user)}
+        if files := more.get("files"):  # Such a post has no team, but each of its files has.
+            uploads = [{"user": user, "user_team": _team(user)} | each for each in files]
+            more |= {"subtype": "file_share", "team": None, "files": uploads}
+        message = self.add(**fields | more, thread_ts=thread_ts, channel=channel)
+        if channel != FIELD_CHANNEL:
+            self.emit(dict(message))
+            if f"<@{BOT_USER}>" in message["text"]:
+                self.emit(message | {"type": "app_mention"})
         return message
+
+    def forward(self, user: str, ts: str, channel: str = CHANNEL, comment: str = "") -> Json:
+        source = self.messages[ts]
+        shared = {"is_share": True, "is_msg_unfurl": True, "author_id": source["user"], "ts": ts}
+        shared |= {
+            "channel_id": source["channel"],
+            "text": source["text"],
+            "fallback": source["text"],
+        }
+        return self.say(user, comment, channel=channel, attachments=[shared])
+
+    def shortcut(self, user: str, ts: str, callback_id: str = "send_to_zonebot") -> None:
+        message = dict(self.messages[ts])
+        channel = message.pop("channel")
+        payload = self._interaction("message_action", user) | self._ways_to_answer(
+            user, channel, None
+        )
+        payload |= {"callback_id": callback_id, "message": message, "channel": {"id": channel}}
+        self.deliver("interactive", payload)
 
     def edit(self, ts: str, typed: str) -> None:
         message = self.messages[ts]
         before = dict(message)
-        message.update(text=_as_sent(typed), edited={"user": message["user"], "ts": self.next_ts()})
+        edited = {"user": message["user"], "ts": self.next_ts()}
+        message.update(composed(typed, BOT_USER), edited=edited)
         self._changed(
             "message_changed", message["channel"], message=dict(message), previous_message=before
         )
@@ -86,6 +117,7 @@ class Workspace:
         message = self.messages[ts]
         if message.get("reply_count"):
             message.update(subtype="tombstone", user="USLACKBOT", text="This message was deleted.")
+            message.update(blocks=[], attachments=[])
             self._changed("message_changed", message["channel"], message=dict(message))
         else:
             del self.messages[ts]
@@ -99,7 +131,7 @@ class Workspace:
     def command(self, user: str, text: str, channel: str = CHANNEL) -> Json | None:
         payload = {
             "command": "/zone",
-            "text": _as_sent(text),
+            "text": as_sent(text, BOT_USER),
             "user_id": user,
             "team_id": _team(user),
         }
@@ -144,7 +176,8 @@ class Workspace:
 
     def _changed(self, subtype: str, channel: str, **fields: Any) -> None:
         event = {"type": "message", "subtype": subtype, "channel": channel, "ts": self.next_ts()}
-        self.emit(event | fields)
+        if channel != FIELD_CHANNEL:
+            self.emit(event | fields)
 
     def _interaction(self, kind: str, user: str) -> Json:
         return {"type": kind, "team": {"id": TEAM}, "user": {"id": user, "team_id": _team(user)}}
@@ -164,9 +197,3 @@ class Workspace:
 
 def _team(user: str) -> str:
     return "T0ELSEWHERE" if user == GUEST else TEAM
-
-
-def _as_sent(typed: str) -> str:
-    """What Slack's composer makes of typed text."""
-    text = typed.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"@(channel|here)\b", r"<!\1>", text).replace("@zonebot", f"<@{BOT_USER}>")

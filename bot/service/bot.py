@@ -10,7 +10,7 @@ from agent.model.calls import Model
 from agent.model.explainer import ModelExplainer
 from agent.model.reader import ModelReader
 from agent.readers import RulesReader, TemplateExplainer
-from agent.reading.findings import RULES
+from agent.reading.first_look import FirstLook
 from bot.approvals.webhook import Webhooks
 from bot.city.city import City
 from bot.city.leads import Leads
@@ -43,7 +43,9 @@ class Bot:
         setups: Sequence[CitySetup],
         model: Model | None,
         clock: Callable[[], float] = time.time,
+        first_look: FirstLook | None = None,
     ) -> None:
+        first_look = first_look or settings.first_look()
         listeners_client = slack_client(settings, _LISTENER_TIMEOUT)
         me = identify(slack_client(settings, patient=True))
 
@@ -51,9 +53,9 @@ class Bot:
             users: list[str] = listeners_client.usergroups_users_list(usergroup=group)["users"]
             return users
 
-        reader = model.name if model else RULES
+        name = model.name if model else None
         self.cities = [
-            City(setup, clock, Leads(setup.leads, members_of, clock), reader, me.url)
+            City(setup, clock, Leads(setup.leads, members_of, clock), name, me.url, first_look)
             for setup in setups
         ]
         for city in self.cities:
@@ -81,7 +83,8 @@ class Bot:
         reader = ModelReader(model) if model else RulesReader()
         explainer = ModelExplainer(model) if model else TemplateExplainer()
         work = ModelWork(self.cities, reader, explainer, self.metrics)
-        yield Worker("model", work.step, patience=settings.model_timeout + 120, lingers=True)
+        for _ in range(settings.model_parallel):
+            yield Worker("model", work.step, patience=settings.model_timeout + 120, lingers=True)
         for city, webhooks in zip(self.cities, self.webhooks, strict=True):
             yield Worker("zones", partial(_follow_zones, city), city.name, lingers=True)
             yield Worker("webhook", webhooks.step, city.name, finish=webhooks.wait)

@@ -14,9 +14,11 @@ from bot.cards.modals import notice_modal
 from bot.metrics import Metrics
 from bot.slack import clicks
 from bot.slack.commands import run_command
+from bot.slack.controls import DIALOGS
 from bot.slack.failures import apology
 from bot.slack.home import open_home
 from bot.slack.messages import receive
+from bot.slack.shortcut import SHORTCUT, handle_shortcut
 from bot.slack.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -69,6 +71,10 @@ def build_app(
         clicks.handle_click(workspace, client, body)
         ack()
 
+    def on_shortcut(ack: Ack, body: dict[str, Any]) -> None:
+        handle_shortcut(workspace, body)
+        ack()
+
     def on_submit(ack: Ack, body: dict[str, Any]) -> None:
         if answer := clicks.handle_submission(workspace, body):
             ack(response_action="update", view=notice_modal(answer))
@@ -78,8 +84,9 @@ def build_app(
     for kind, listener in zip(EVENTS, (on_message, on_message, on_home), strict=True):
         app.event(kind)(listener)
     app.command(COMMAND)(on_command)
+    app.message_shortcut(SHORTCUT)(on_shortcut)
     app.action(re.compile(rf"^({'|'.join(Click)})(:\d+)?$"))(on_click)
-    app.view(re.compile(rf"^({'|'.join(clicks.DIALOGS)})$"))(on_submit)
+    app.view(re.compile(rf"^({'|'.join(DIALOGS)})$"))(on_submit)
     app.error(_on_error)
     return app
 

@@ -15,6 +15,7 @@ from storage.store import Store
 
 _OVERLAP_SECONDS = 300
 _MOST_THREADS = 40  # conversations.replies allows about 50 calls a minute.
+_MOST_SCHEDULED = 10
 _PAGE = 200
 
 
@@ -43,7 +44,11 @@ def _people_replied(message: dict[str, Any], me: str) -> bool:
 
 
 def _open_threads(store: Store, channel: str, since: float) -> list[str]:
-    threads = map(store.outbox.locate, store.cards.recent_threads(since, _MOST_THREADS))
+    """Those with recent cards, and the notes that scheduled what is soonest."""
+    ahead = store.notes.with_more_to_come()[:_MOST_SCHEDULED]
+    scheduled = [store.outbox.thread_of(note.channel, note.thread_ts) for note in ahead]
+    recent = store.cards.recent_threads(since, _MOST_THREADS - len(scheduled))
+    threads = map(store.outbox.locate, [*scheduled, *recent])
     return [thread.ts for thread in threads if thread and thread.channel == channel]
 
 

@@ -14,17 +14,17 @@ from bot.cards.blocks import Block
 from bot.cards.clicks import Click, Target
 from bot.cards.refusals import refusal_text
 from bot.city.city import City
+from bot.city.leads import Person
 from bot.city.refusals import Refusal
-from bot.slack.controls import CLICKS, DIALOGS, FOR_LEADS, NO_RECORD, Press
+from bot.slack.controls import CLICKS, DIALOGS, FOR_LEADS
 from bot.slack.failures import apology
 from bot.slack.home import open_home
+from bot.slack.press import NO_RECORD, Press
 from bot.slack.sender import RESPOND
 from bot.slack.workspace import Workspace, refuse_guests
 from storage.database import StorageError
 from storage.outbox import Priority
 from storage.rows import new_id
-
-__all__ = ["DIALOGS", "handle_click", "handle_submission"]
 
 _SAYS_ITS_OWN = (Click.SHARE, Click.REFRESH_HOME)
 
@@ -42,8 +42,9 @@ def handle_click(workspace: Workspace, client: WebClient, body: dict[str, Any]) 
     answer: str | Block | None = NO_RECORD
     if city:
         ts = container.get("message_ts") or message.get("ts", "")
-        press = Press(city, body["user"]["id"], target, channel, ts, body.get("response_url"))
-        answer = _perform(workspace, click, press, body, CLICKS[click])
+        person = _person(workspace, city, body)
+        press = Press(city, person, target, channel, ts, body.get("response_url"))
+        answer = _perform(click, press, CLICKS[click])
     if answer is None and container.get("is_ephemeral") and click not in _SAYS_ITS_OWN:
         answer = "Done. The zone's card in the channel shows it."
     if not channel:
@@ -62,8 +63,8 @@ def handle_submission(workspace: Workspace, body: dict[str, Any]) -> str | None:
     city = _city_of(workspace, target, "")
     if city is None:
         return NO_RECORD
-    press = Press(city, body["user"]["id"], target, view=view)
-    answer = _perform(workspace, click, press, body, DIALOGS[click])
+    press = Press(city, _person(workspace, city, body), target, view=view)
+    answer = _perform(click, press, DIALOGS[click])
     return answer if isinstance(answer, str) else None
 
 
@@ -81,15 +82,14 @@ def _city_of(workspace: Workspace, target: Target, channel: str) -> City | None:
     return next((city for city in workspace.cities if city.store.has(target.row)), None)
 
 
+def _person(workspace: Workspace, city: City, body: dict[str, Any]) -> Person:
+    return workspace.person(city.config, body["user"]["id"], body["user"].get("team_id"))
+
+
 def _perform(
-    workspace: Workspace,
-    click: Click,
-    press: Press,
-    body: dict[str, Any],
-    act: Callable[[Press], str | Block | None],
+    click: Click, press: Press, act: Callable[[Press], str | Block | None]
 ) -> str | Block | None:
-    city = press.city
-    person = workspace.person(city.config, press.user, body["user"].get("team_id"))
+    city, person = press.city, press.person
     try:
         if click in FOR_LEADS or (click == Click.DISMISS and press.is_about_danger):
             city.leads.check(person)

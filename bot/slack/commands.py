@@ -1,14 +1,16 @@
 """`/zone`. Every answer is private, comes back with the ack, and needs no model."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from agent.reading.findings import CITYWIDE, too_long
+from agent.reading.findings import CITYWIDE, covers, too_long
 from agent.reading.places import ZoneFinder
 from bot.cards import blocks
 from bot.cards.blocks import Message, escape, quoted
 from bot.cards.overview import city_name, names
 from bot.cards.refusals import refusal_text
+from bot.cards.schedule import upcoming_list
 from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import Refusal
@@ -22,6 +24,7 @@ from bot.slack.markup import to_plain_text
 from bot.slack.workspace import Workspace, refuse_guests
 from bot.watch import snoozes
 from bot.watch.board import post_handover
+from bot.zones.plans import upcoming
 from storage.outbox import Priority
 from storage.rows import new_id
 
@@ -34,9 +37,13 @@ USAGE = {
     "release stadium": "lift a hold (leads only)",
     "snooze stadium 2h <reason>": "no alerts, unless it gets much worse",
     "unsnooze stadium": "end a snooze early",
+    "upcoming": "what notes have scheduled",
+    "places": "the landmarks whose zones I remember",
+    "forget MSG": "forget one, so that I ask again",
     "handover": "post the open work and this shift's decisions",
     "help": "this list",
 }
+_ONLY_LOOKING = ("upcoming", "places")
 _LONGEST_SNOOZE = 24 * 3600
 
 
@@ -67,7 +74,8 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
         if verb is None:
             answer = lookups.look_up(city, text, _name_a_city(cities) if cities[1:] else "")
         else:
-            refuse_guests(city.config, person)
+            if verb not in _ONLY_LOOKING:
+                refuse_guests(city.config, person)
             answer = VERBS[verb](city, person, rest)
     except Refusal as refusal:
         answer = blocks.notice(refusal_text(refusal, city.config))
@@ -109,6 +117,34 @@ def _handover(city: City, person: Person, text: str) -> Message:
     return blocks.notice(f"Posted the handover in <#{city.channel}>.{unread}")
 
 
+def _upcoming(city: City, person: Person, text: str) -> Message:
+    zones, _, unsure = _places(city.finder, text) if text.strip(" .:!?") else ([CITYWIDE], "", "")
+    plans = [p for p in upcoming(city) if any(covers(zones, z) or z == CITYWIDE for z in p.zones)]
+    answer = upcoming_list(plans, city.config, city.clock())
+    answer["blocks"] += [blocks.context(unsure.strip())] if unsure else []
+    return answer
+
+
+def _landmarks(city: City, person: Person, text: str) -> Message:
+    known = sorted(city.store.landmarks.all(), key=lambda each: each.id)
+    if not known:
+        return blocks.notice("I remember no places yet. When a note names a new one, I ask.")
+    lines = [f"📍 *{escape(e.name)}* is in {names(e.zones)}, {blocks.by(e.author)}" for e in known]
+    parts = [*blocks.long_listing(lines), blocks.context("`/zone forget` and a name forgets one.")]
+    return blocks.message("Places", [blocks.header("Places"), *parts])
+
+
+def _forget(city: City, person: Person, text: str) -> Message:
+    name = re.sub(r"(?i)^(?:(?:place|about|the) )+", "", text.strip(" .:!?"))
+    with city.work(Priority.CLICK):
+        known = city.store.landmarks.called(text) or city.store.landmarks.called(name)
+        if known is None:
+            what = f"no place called “{blocks.clip(name, 60)}”" if name else "places by name"
+            raise Refusal(f"I remember {what}. `/zone places` lists them.")
+        city.store.landmarks.forget(known.name)
+    return blocks.notice(f"I have forgotten {quoted(known.name)}, and will ask the next time.")
+
+
 def _places(finder: ZoneFinder, text: str) -> tuple[list[str], str, str]:
     """The zones, the rest of the text, and a word on any place that was left out."""
     where = split_places(text, finder)
@@ -141,4 +177,7 @@ VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
     "snooze": _snooze,
     "unsnooze": _unsnooze,
     "handover": _handover,
+    "upcoming": _upcoming,
+    "places": _landmarks,
+    "forget": _forget,
 }

@@ -1,37 +1,27 @@
 """What each button, menu and dialog does. It may answer with private words, or with a dialog."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import wraps
-from typing import TypeVar
 
-from pydantic import BaseModel
-
-from bot.approvals import controls, fixes, holds, verdicts
+from bot.approvals import controls, fixes, holds, misreadings, verdicts
 from bot.cards import blocks, modals
 from bot.cards.blocks import Block, escape
-from bot.cards.clicks import Click, Target
+from bot.cards.clicks import Click
 from bot.cards.holds import HoldOffer
 from bot.city.city import City
 from bot.city.refusals import Refusal
-from bot.notes import picking
+from bot.notes import picking, retiming
 from bot.notes.model_work import read_on_request
-from bot.slack import hold_commands, lookups
+from bot.slack import hold_commands, lookups, shortcut
+from bot.slack.press import NO_RECORD, Press
 from bot.slack.sender import RESPOND
 from bot.zones import opening
 from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to
 from storage.cards import Card
-from storage.outbox import Outgoing, Priority, Thread
-from storage.rows import Rows
+from storage.outbox import Priority, Thread
 
-Model = TypeVar("Model", bound=BaseModel)
-
-NO_RECORD = (
-    "I have no record of that, so nothing changed. It may belong to another copy of zonebot, "
-    "or to an older database. `/zone` shows what is live."
-)
 FOR_LEADS = {
     Click.APPROVE,
     Click.APPROVE_OTHER,
@@ -41,37 +31,8 @@ FOR_LEADS = {
     Click.RETRY_WEBHOOK,
     Click.LIFT_HOLD,
     Click.LIFT_HOLDS,
+    Click.NO_EMERGENCY,
 }
-
-
-@dataclass(frozen=True)
-class Press:
-    city: City
-    user: str
-    target: Target
-    channel: str = ""
-    ts: str = ""  # Of the message that was clicked.
-    response_url: str | None = None
-    view: Block = field(default_factory=dict)  # A dialog, as submitted.
-
-    @property
-    def message(self) -> Outgoing | None:
-        """The clicked message, when it is one from our outbox."""
-        return self.city.store.outbox.at(self.channel, self.ts)
-
-    @property
-    def key(self) -> str | None:
-        return message.key if (message := self.message) else None
-
-    @property
-    def is_about_danger(self) -> bool:
-        note = self.city.store.notes.get(self.target.row)
-        return bool(note and note.unplaced_danger)
-
-    def row(self, rows: Rows[Model]) -> Model:
-        if (row := rows.get(self.target.row)) is None:
-            raise Refusal(NO_RECORD)
-        return row
 
 
 _Act = Callable[[Press], str | Block | None]
@@ -101,24 +62,47 @@ def _ask_why(p: Press) -> Block:
 
 
 def _reject(p: Press) -> None:
-    reason = modals.submitted_reason(p.view)
+    reason = modals.submitted_text(p.view, "reason")
     verdicts.hold_if_danger(p.city, p.row(p.city.store.decisions), p.user, reason)
     with p.city.work(Priority.CLICK):
         verdicts.reject(p.city, p.row(p.city.store.decisions), p.user, reason)
 
 
-@_atomic
 def _ask_flags(p: Press) -> Block:
-    card = p.row(p.city.store.cards)
-    decision = run_graph(p.city, card.zone).decision
+    by_a_lead = p.by_a_lead
+    with p.city.work(Priority.CLICK):
+        card = p.row(p.city.store.cards)
+        decision = run_graph(p.city, card.zone).decision
     if decision is None:
         raise Refusal(f"{card.zone} has no recent snapshot, so there is nothing to recalculate.")
-    return modals.fix_modal(card.id, card.zone, decision.flags)
+    return modals.fix_modal(card.id, card.zone, decision.flags, by_a_lead and bool(card.note_id))
+
+
+def _fix(p: Press) -> None:
+    misread = modals.says_misread(p.view) and p.by_a_lead
+    with p.city.work(Priority.CLICK):
+        card = p.row(p.city.store.cards)
+        fixes.fix_flags(p.city, card, *modals.submitted_fix(p.view), p.user, misread)
 
 
 @_atomic
-def _fix(p: Press) -> None:
-    fixes.fix_flags(p.city, p.row(p.city.store.cards), *modals.submitted_fix(p.view), p.user)
+def _answer(p: Press) -> None:
+    fixes.settle_doubt(p.city, p.row(p.city.store.decisions), p.target.detail, p.user)
+
+
+@_atomic
+def _change_time(p: Press) -> Block | None:
+    plan = retiming.plan_called(p.city, p.row(p.city.store.notes), p.target.detail)
+    if not p.view:
+        return modals.time_modal(plan)
+    retiming.change_time(p.city, plan, modals.submitted_text(p.view, "when"), p.user)
+    return None
+
+
+@_atomic
+def _cancel_plan(p: Press) -> None:
+    plan = retiming.plan_called(p.city, p.row(p.city.store.notes), p.target.detail)
+    retiming.cancel(p.city, plan, p.user)
 
 
 @_atomic
@@ -189,6 +173,27 @@ def _hold(p: Press) -> str:
     return hold_commands.hold(p.city, offer.zones, offer.reason, p.user)
 
 
+def _confirm_hold(p: Press) -> None:
+    holds.confirm(p.city, p.row(p.city.store.holds), p.user)
+
+
+def _missed_emergency(p: Press) -> None:
+    misreadings.missed_emergency(p.city, p.row(p.city.store.cards), p.user, lambda: p.by_a_lead)
+
+
+@_atomic
+def _no_emergency(p: Press) -> None:
+    misreadings.no_emergency(p.city, p.row(p.city.store.cards), p.user)
+
+
+def _send(p: Press) -> str:
+    try:
+        sent = shortcut.Sent.model_validate_json(p.target.detail)
+    except ValueError:
+        raise Refusal(NO_RECORD) from None
+    return shortcut.send(p.city, sent, p.user)
+
+
 @_atomic
 def _lift(p: Press) -> str | Block | None:
     hold = p.row(p.city.store.holds)
@@ -237,7 +242,19 @@ CLICKS: dict[Click, _Act] = {
     Click.HOLD: _hold,
     Click.LIFT_HOLD: _lift,
     Click.LIFT_HOLDS: _lift_together,
+    Click.CONFIRM_HOLD: _confirm_hold,
+    Click.MISSED_EMERGENCY: _missed_emergency,
+    Click.NO_EMERGENCY: _no_emergency,
+    Click.ANSWER: _answer,
+    Click.CHANGE_TIME: _change_time,
+    Click.CANCEL_PLAN: _cancel_plan,
+    Click.SEND: _send,
     Click.SHARE: _share,
     Click.REFRESH_HOME: lambda press: None,  # Any click on the Home tab draws it again.
 }
-DIALOGS: dict[Click, _Act] = {Click.REJECT: _reject, Click.FIX_FLAGS: _fix, Click.LIFT_HOLD: _lift}
+DIALOGS: dict[Click, _Act] = {
+    Click.REJECT: _reject,
+    Click.FIX_FLAGS: _fix,
+    Click.LIFT_HOLD: _lift,
+    Click.CHANGE_TIME: _change_time,
+}

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent import wording
-from agent.reading.findings import CITYWIDE
+from agent.reading.findings import CITYWIDE, covers
 from bot.cards import blocks, overview
 from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.board import audit_line
 from bot.cards.buttons import proposal_buttons
 from bot.cards.clicks import Click, Target
+from bot.cards.schedule import upcoming_line
 from bot.cards.view import Record
 from bot.cards.zone import zone_card
 from bot.city.city import City
@@ -20,6 +21,7 @@ from bot.commands.questions import Supposition, parse_question
 from bot.watch.board import feed_age, zone_lines
 from bot.zones.graph_run import run_graph
 from bot.zones.note_states import reading_of
+from bot.zones.plans import due_part, upcoming
 from bot.zones.proposals import needs_approval
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to, private_view
@@ -120,6 +122,10 @@ def _zone_now(city: City, zone: str) -> Message:
     if notes := [note for note in about if _says_something(city, note)][-_NOTES_SHOWN:]:
         lines = [f"{config.clock_time(n.at)} {quoted(n.text, 150)}" for n in reversed(notes)]
         parts.append(blocks.listing("*Notes in force*", lines))
+    if ahead := [plan for plan in upcoming(city) if covers(plan.zones, zone)]:
+        parts.append(
+            blocks.listing("*Upcoming*", [upcoming_line(p, config, now) for p in ahead], 3)
+        )
     if snooze := store.snoozes.in_force(now).get(zone):
         why = f"{by(snooze.author)}: {quoted(snooze.reason)}"
         parts.append(
@@ -137,7 +143,9 @@ def _zone_now(city: City, zone: str) -> Message:
 
 def _says_something(city: City, note: Note) -> bool:
     reading = reading_of(city, note) if note.state == "read" else None
-    return not note.implicit if reading is None else bool(reading.findings or reading.dangers)
+    if reading is None:
+        return not note.implicit
+    return bool(due_part(city, note, reading).findings or reading.dangers)
 
 
 def _what_if(city: City, zones: list[str], supposed: Supposition) -> Message:

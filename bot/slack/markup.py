@@ -2,7 +2,15 @@
 
 import re
 
+import emoji
+
 _BRACKETS = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_STRUCK = re.compile(r"(?<![\w~])~(?=\S)[^~\n]*(?<=\S)~(?![\w~])")  # Not "~10 min".
+_SKIN_TONE = re.compile(r":skin-tone-\d:")
+
+
+def without_struck(text: str) -> str:
+    return _STRUCK.sub("", text)
 
 
 def to_plain_text(text: str, bot_user: str = "") -> str:
@@ -18,4 +26,5 @@ def to_plain_text(text: str, bot_user: str = "") -> str:
 
     # Entities last: "&lt;@U1&gt;" was typed, and is no mention.
     text = _BRACKETS.sub(unwrap, text).replace("\xa0", " ")
+    text = emoji.emojize(_SKIN_TONE.sub("", text), language="alias")
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()

@@ -1,6 +1,5 @@
 """Slack's message events, as notes."""
 
-import re
 from typing import Any
 
 from agent.reading.findings import MAX_NOTE_CHARS
@@ -12,7 +11,7 @@ from bot.commands.cities import split_city
 from bot.config import Config
 from bot.notes import intake
 from bot.notes.typed import tell_author
-from bot.slack.markup import to_plain_text
+from bot.slack.words import words_of
 from bot.slack.workspace import Identity, Workspace
 from storage.notes import Note
 from storage.outbox import Priority, Thread
@@ -33,41 +32,60 @@ def receive(workspace: Workspace, event: Event) -> None:
         intake.receive_deletion(city, channel, message["ts"])
     elif message.get("subtype") in _SPOKEN and "ts" in message:
         config = (city or workspace.first).config
-        if not _is_heard(workspace.me, config, message):
+        if _is_ours(workspace.me, message):
             return
         changed_at = event["ts"] if subtype == "message_changed" else 0
         edited_at = float(message.get("edited", {}).get("ts", changed_at))
         said = _said(workspace, config, message | {"channel": channel}, edited_at)
+        if not _is_heard(city, config, message, said):
+            return
         if city and (note := intake.receive(city, said)):
+            _say_what_is_unread(city, note, said.unread)
             _warn_of_another_city(workspace, city, note)
         elif not city and said.mentions_bot and not said.guest:
             _say_where_notes_go(workspace, said)
 
 
 def _said(workspace: Workspace, config: Config, message: Event, edited_at: float) -> intake.Said:
-    raw, me = message.get("text") or "", workspace.me
     author = message.get("user") or message.get("username") or "a bot"
-    team = message.get("user_team") or message.get("team")
+    # A post with a file has no team of its own, but each file has its uploader's.
+    uploads = (each for each in message.get("files") or () if each.get("user") in (author, None))
+    teams = (message.get("user_team"), message.get("team"), *(f.get("user_team") for f in uploads))
     return intake.Said(
         channel=message["channel"],
         ts=message["ts"],
         thread_ts=message.get("thread_ts") or message["ts"],
         author=author,
-        text=to_plain_text(raw, me.user_id),
-        mentions_bot=bool(re.search(rf"<@{re.escape(me.user_id)}[|>]", raw)),
+        at=float(message["ts"]),
         edited_at=edited_at,
-        guest=workspace.person(config, author, team).guest,
+        guest=workspace.person(config, author, next(filter(None, teams), None)).guest,
         bot=bool(message.get("bot_id")),
+        **words_of(message, workspace.me.user_id)._asdict(),
     )
 
 
-def _is_heard(me: Identity, config: Config, message: Event) -> bool:
+def _is_ours(me: Identity, message: Event) -> bool:
+    return message.get("user") == me.user_id or message.get("bot_id", "none") == me.bot_id
+
+
+def _is_heard(city: City | None, config: Config, message: Event, said: intake.Said) -> bool:
+    """A person's post through an app looks like a bot's. It counts if it is addressed to us, or
+    if its author has also typed here.
+    """
     bot, user = message.get("bot_id"), message.get("user")
-    if user == me.user_id or (bot and bot == me.bot_id):
+    if user and not bot:
+        return str(user) != "USLACKBOT"
+    if bot in config.slack.allowed_bots:
+        return True
+    if not user or message.get("subtype") == "bot_message":
         return False
-    if bot or not user:
-        return bot in config.slack.allowed_bots
-    return str(user) != "USLACKBOT"
+    return said.mentions_bot or bool(city and city.store.notes.has_typed(user))
+
+
+def _say_what_is_unread(city: City, note: Note, unread: str | None) -> None:
+    if unread and not note.guest:
+        with city.work(Priority.CLICK):
+            tell_author(city, note, f"⚠️ I cannot read {unread}. If it has news, please type it.")
 
 
 def _warn_of_another_city(workspace: Workspace, city: City, note: Note) -> None:

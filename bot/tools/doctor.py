@@ -10,9 +10,8 @@ from typing import NamedTuple
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from agent.errors import ModelError, ZonebotError
+from agent.errors import ZonebotError
 from agent.graph.build import build_agent
-from agent.model.reader import read_by_model
 from bot.cards.buttons import proposal_buttons
 from bot.cards.reasons import age
 from bot.cards.view import CardView
@@ -23,6 +22,7 @@ from bot.feeds.parser import Feed
 from bot.feeds.sources import fetch
 from bot.settings import Settings, reveal
 from bot.slack.client import SCOPES, error_code, explain_failure, slack_client
+from bot.tools.reader_check import check_reader
 from storage.store import Store
 
 
@@ -53,7 +53,7 @@ def examine(settings: Settings, only: str | None = None) -> Iterator[Check]:
         if token.ok:
             yield from _in_slack(settings, cities, client)
             yield _check("cards", partial(_cards, config, client))
-    yield _check("model", partial(_model, settings, config))
+    yield _check("model", partial(check_reader, settings, config))
     for city in cities:
         yield _check(_of(city, "database"), partial(_database, city.db))
         yield _check(_of(city, "feed"), partial(_feed, city))
@@ -153,29 +153,6 @@ def _cards(config: Config, client: WebClient) -> str:
             f"Slack answered {error_code(error)}. Cards may go out as plain text: upgrade zonebot."
         ) from None
     return "Slack accepts a sample card"
-
-
-def _model(settings: Settings, config: Config) -> str:
-    model = settings.connect_model()
-    if model is None:
-        return "none set, so the rules read notes"
-    note, finder, began = (
-        "It is raining hard in Riverside.",
-        config.finder(["Riverside"]),
-        time.monotonic(),
-    )
-    try:
-        reading, _ = read_by_model(model, note, finder.find(note), finder.vocabulary)
-    except ModelError as error:
-        raise ZonebotError(
-            f"A test note was not read: {error}. Check that the server at ZONEBOT_MODEL_URL runs "
-            f"and has {model.name}; if it is only slow, raise ZONEBOT_MODEL_TIMEOUT."
-        ) from None
-    if ("rain_flag", True) not in [(each.flag, each.value) for each in reading.findings]:
-        raise ZonebotError(
-            f"{model.name} found no rain in “{note}” Compare others with zonebot eval."
-        )
-    return f"{model.name} read a test note in {time.monotonic() - began:.1f} s"
 
 
 def _database(path: Path) -> str:

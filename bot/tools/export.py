@@ -7,6 +7,7 @@ from typing import Any, TextIO
 from agent.reading.findings import CITYWIDE, UNNAMED, covers
 from agent.zone import FLAGS
 from bot.config import Config
+from storage.statements import Fix
 from storage.store import Store
 
 Row = dict[str, Any]
@@ -48,10 +49,23 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if risky else value
 
 
+def misread_notes(store: Store) -> Iterator[Row]:
+    """Only what a lead marked: flags fixed because the weather changed would teach a falsehood."""
+    yield from _labelled(store, (fix for fix in store.fixes.all() if fix.misread))
+    for each in {(m.note_id, m.zone): m for m in store.misread_dangers.all()}.values():
+        if not store.notes[each.note_id].deleted:
+            row = {"id": each.note_id, "text": each.text, "kind": "fixed"}
+            yield row | {"emergency": each.emergency, "danger_in": [each.zone]}
+
+
 def labelled_fixes(store: Store, start: float, end: float) -> Iterator[Row]:
-    """Each fixed note, labelled with what was read in it, as corrected."""
+    return _labelled(store, store.fixes.between(start, end))
+
+
+def _labelled(store: Store, fixes: Iterable[Fix]) -> Iterator[Row]:
+    """Each fixed note, labelled with what was read in it of the present, as corrected."""
     notes: dict[str, Row] = {}
-    for fix in store.fixes.between(start, end):
+    for fix in fixes:
         note, stored = store.notes.get(fix.note_id), store.readings.get(fix.reading_id)
         if note is None or note.deleted:
             continue
@@ -64,7 +78,7 @@ def labelled_fixes(store: Store, start: float, end: float) -> Iterator[Row]:
             for label in [UNNAMED] if place.unclear else note.places[place]:
                 said = [f for f in stored.reading.findings if f.place == place] if stored else []
                 labels = row["expect"].setdefault(
-                    label, dict.fromkeys(FLAGS) | {each.flag: each.value for each in said}
+                    label, dict.fromkeys(FLAGS) | {f.flag: f.value for f in said if not f.is_later}
                 )
                 if label == fix.zone or (
                     label in (UNNAMED, CITYWIDE) and covers(note.places[place], fix.zone)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from agent.corrections import correct
@@ -13,8 +14,8 @@ from agent.model.calls import Model
 from agent.policy.choice import Limits, neighbours_among
 from agent.readers import TemplateExplainer
 from agent.reading.findings import UNNAMED, Places, Reading, covers, too_long
+from agent.reading.first_look import ByRules, FirstLook
 from agent.reading.places import ZoneFinder, places_of
-from agent.reading.rules import read_by_rules
 from agent.zone import Snapshot
 from bot.config import Config
 from storage.snapshots import SnapshotRow, to_snapshot
@@ -40,24 +41,35 @@ def decide_on_file(
     model: Model | None,
     ask: Ask,
     warn: Callable[[str], object],
+    first_look: FirstLook | None = None,
 ) -> Iterator[Result]:
     newest = {row[0]: row for row in sorted(rows, key=lambda row: row[1])}
     latest = {name: to_snapshot(newest[name]) for name in dict.fromkeys(row[0] for row in rows)}
     config = config.spelt_as(latest)
     finder, agent = config.finder(latest), build_agent(model)
     wanted = _named(ask.zone, finder, latest) if ask.zone else list(latest)
-    context = RunContext(economics=config.economics, thresholds=config.thresholds, finder=finder)
-    note = _reach(ask.note, finder, wanted, latest) if ask.note else None
+    context = RunContext(
+        economics=config.economics,
+        thresholds=config.thresholds,
+        finder=finder,
+        first_look=first_look or ByRules(),
+        timezone=config.timezone,
+    )
+    note = _reach(ask.note, finder, context, wanted, latest) if ask.note else None
     if note and not set(note.zones) & set(wanted):
         warn("The note is about none of these zones, so it changes nothing.")
     first = _read(agent, context, ask, [latest[zone] for zone in note.zones]) if note else {}
     reading, calls = first.get("reading"), first.get("model_calls", 0)
+    now = context.clock()
+    for each in reading.findings if reading else ():
+        if each.is_later and not each.statement("", now, None).holds(now):
+            warn(f"Not applied, since it is for later: “{each.evidence}”.")
     for name in wanted:
         neighbours = config.zone(name).neighbours or ()
         near = [latest[each] for each in neighbours if each in latest]
         limits = Limits(
             surge_cap=config.surge_cap(name),
-            neighbours=neighbours_among(neighbours, _unheld(near, config, note, reading)),
+            neighbours=neighbours_among(neighbours, _unheld(near, config, note, reading, now)),
         )
         facts: AgentInput = {"zone": latest[name], "limits": limits}
         if note and name in note.zones:  # As in Slack, once it is read it counts in all its zones.
@@ -98,22 +110,33 @@ def _named(zone: str, finder: ZoneFinder, latest: dict[str, Snapshot]) -> list[s
     )
 
 
-def _reach(text: str, finder: ZoneFinder, wanted: list[str], latest: dict[str, Snapshot]) -> _Note:
+def _reach(
+    text: str,
+    finder: ZoneFinder,
+    context: RunContext,
+    wanted: list[str],
+    latest: dict[str, Snapshot],
+) -> _Note:
     if refusal := too_long(text):
         raise ZonebotError(refusal)
-    mentions = finder.find(text)
-    rules, places = read_by_rules(text, mentions, finder.vocabulary), places_of(mentions)
+    mentions, now = (
+        finder.find_in_note(text),
+        datetime.fromtimestamp(context.clock(), context.timezone),
+    )
+    rules = context.first_look.read(text, mentions, finder.vocabulary, now)
+    places = places_of(mentions)
     named = [zone for zones in places.values() for zone in zones]
     if len(wanted) == 1:  # Then it is the zone that an unclear place means.
-        named += [z for z in wanted if not mentions or any(z in each.zones for each in mentions)]
+        named += [z for z in wanted if not mentions or any(z in (m.zones or [z]) for m in mentions)]
     elif unsettled := rules.unsettled(places):
-        what = "names no zone" if UNNAMED in unsettled else "names a zone ambiguously"
+        unknown = any(place == UNNAMED or place.is_landmark for place in unsettled)
+        what = "names no zone" if unknown else "names a zone ambiguously"
         raise ZonebotError(f"The note {what}; name one in full, say citywide, or pass --zone.")
     return _Note(places, [zone for zone in latest if covers(named, zone)], rules)
 
 
 def _unheld(
-    zones: list[Snapshot], config: Config, note: _Note | None, reading: Reading | None
+    zones: list[Snapshot], config: Config, note: _Note | None, reading: Reading | None, now: float
 ) -> dict[str, Imbalance]:
     """Each zone's imbalance with the note in force, unless the note puts it on hold."""
     found = {}
@@ -121,6 +144,7 @@ def _unheld(
         if note and any(r.danger_in(each.zone, note.places) for r in (note.rules, reading) if r):
             continue
         said = reading.statements(each.zone, note.places, each.at) if note and reading else []
+        said = [statement for statement in said if statement.holds(max(now, each.at))]
         requests = correct(each, said, config.economics).requests
         found[each.zone] = assess(each.driver_count, requests, config.thresholds)
     return found

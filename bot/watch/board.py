@@ -12,6 +12,7 @@ from bot.cards.reasons import age
 from bot.city.city import City
 from bot.config import Config
 from bot.zones.actions import RAN_OUT
+from bot.zones.plans import upcoming
 from bot.zones.showing import link_to
 from bot.zones.survey import Survey, imbalanced, survey
 from storage.outbox import Priority, Thread
@@ -43,6 +44,7 @@ def board_of(city: City) -> Board:
         proposals=sorted(proposals, key=lambda each: -each[1].imbalance.urgency),
         actions=store.actions.all_in_force(),
         snoozes=list(store.snoozes.in_force(now).values()),
+        upcoming=upcoming(city),
     )
 
 

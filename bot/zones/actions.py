@@ -9,6 +9,7 @@ from bot.city.city import City
 from bot.config import MINUTE, Config
 from bot.zones import audit
 from storage.actions import Action, Delivery, DeliveryKind, Extension
+from storage.holds import Hold
 from storage.outbox import Priority
 from storage.rows import new_id
 from storage.store import Store
@@ -64,13 +65,14 @@ def end_if_due(city: City, zone: str) -> None:
     action = city.store.actions.in_force(zone)
     if action and action.ends_at <= city.clock():
         end(city, action, RAN_OUT)
-    elif action and is_stopped_by_a_hold(city.store, action):
+    elif action and any(not hold.unsure for hold in holds_on(city.store, action)):
         end(city, action, ON_HOLD)
 
 
-def is_stopped_by_a_hold(store: Store, action: Action) -> bool:
+def holds_on(store: Store, action: Action) -> list[Hold]:
     """In its own zone, or in the one that it sends people to."""
-    return any(store.holds.on(zone) for zone in (action.zone, action.plan.neighbour) if zone)
+    zones = filter(None, (action.zone, action.plan.neighbour))
+    return list(filter(None, map(store.holds.on, zones)))
 
 
 def window(config: Config) -> float:

@@ -16,7 +16,7 @@ from storage.rows import new_id
 
 
 class NoteSays(NamedTuple):
-    """Neither is set for a note that was deleted or closed."""
+    """As far as it has come due. Neither is set for a note that was deleted or closed."""
 
     rules: Reading | None = None
     reader: Reading | None = None  # The rules' too, until the city's reader has answered.
@@ -35,8 +35,10 @@ def claim_of(city: City, card: Card, note: Note, says: NoteSays) -> Claim:
     if rules and reader and not card.withdrawn:
         # A reading that fails later takes no proposal away. The card says that it failed.
         failed = note.state == "failed"
-        stated = card.news_at if failed else reader.statements(zone, note.places, note.at)
-        if stated or any(each.danger_in(zone, note.places) for each in (rules, reader)):
+        if not failed:
+            news += [each.due_at for each in reader.statements(zone, note.places, note.at)]
+        dangerous = any(each.danger_in(zone, note.places) for each in (rules, reader))
+        if dangerous or (failed and card.news_at):
             news.append(note.at)
         # Nothing was read, yet it was meant for the bot: that opens a zone that has no card.
         meant = note.mentions_bot or rules.statements(zone, note.places, note.at)

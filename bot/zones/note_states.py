@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent.readers import OpsNote
-from agent.reading.findings import RULES, Reading, covers
-from agent.reading.rules import read_by_rules
+from agent.reading.findings import Reading, covers
 from bot.city.city import City
 from bot.zones.agenda import reconsider_soon
-from storage.notes import Note, NoteState
+from bot.zones.new_times import with_new_times
+from storage.notes import SENT, NewTime, Note, NoteState
 from storage.store import Store
 
 # Any note can also become new again, or be closed.
@@ -41,7 +41,7 @@ def keep(city: City, note: Note) -> None:
 
 
 def close(city: City, note: Note) -> None:
-    _move(city, note, "closed", unplaced_danger=None)
+    _move(city, note, "closed", unplaced_danger=None, due_at=None)
     _restate(city, note, None)
 
 
@@ -60,7 +60,7 @@ def ask_for_reading(
         _restate(city, note, known)
         return
     _move(city, note, "queued", read_for=read_for)
-    if not note.implicit:
+    if not (note.implicit or note.ts.startswith(SENT)):
         seen = {"timestamp": note.ts, "name": "eyes"}
         city.send(f"seen:{note.id}", note.channel, seen, method="reactions.add")
 
@@ -68,6 +68,12 @@ def ask_for_reading(
 def finish_reading(city: City, note: Note, reading: Reading) -> None:
     _move(city, note, "read")
     _restate(city, note, reading)
+
+
+def retime(city: City, note: Note, times: dict[str, NewTime]) -> None:
+    city.store.notes.update(note, times=times, replies_due=True)
+    if note.state == "read":
+        _restate(city, note, reading_of(city, note) or rules_reading(city, note))
 
 
 def keep_again(city: City, zones: Sequence[str]) -> None:
@@ -85,14 +91,14 @@ def reading_of(city: City, note: Note, reader: str | None = None) -> Reading | N
 
 
 def rules_reading(city: City, note: Note) -> Reading:
-    if reading := reading_of(city, note, RULES):
-        return reading
-    return read_by_rules(note.text, city.finder.find(note.text), city.finder.vocabulary)
+    """The first look's, which is the rules' alone unless there is a trained reader."""
+    stored = reading_of(city, note, city.first_look.name)
+    return stored or city.look_at(note.text, city.finder.find_in_note(note.text), note.at)
 
 
 def for_reader(city: City, note: Note) -> OpsNote:
-    rules, until = rules_reading(city, note), note.at + city.note_seconds
-    return OpsNote(note.id, note.text, note.at, note.places, rules, until, note.author)
+    rules, posted = rules_reading(city, note), city.config.local(note.at)
+    return OpsNote(note.id, note.text, posted, note.places, rules, city.note_seconds, note.author)
 
 
 def _move(city: City, note: Note, state: NoteState, **changes: Any) -> None:
@@ -111,7 +117,9 @@ def _restate(city: City, note: Note, reading: Reading | None) -> None:
     if note.replies:
         city.store.cards.watch_those_of(note.id)
     if reading:
-        worded = for_reader(city, note)
+        worded, reading = for_reader(city, note), with_new_times(note, reading)
         for zone in note.zones:
             city.store.statements.add(zone, worded.statements(zone, reading), note_id=note.id)
+    if before or (reading and reading.is_timed):
+        city.store.notes.redraw_schedules(but_not=note.id)
     reconsider_soon(city, {*before, *note.zones})

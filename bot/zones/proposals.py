@@ -137,6 +137,7 @@ def _gist(decision: Decision | None) -> object:
     return (
         (pick.policy, pick.level, pick.neighbour, decision.imbalance.type),
         (decision.imbalance.severity, decision.flags, decision.statements, decision.hold),
+        (decision.question and decision.question.flags, decision.guesses),
         {row.policy: row.not_allowed for row in decision.table},
         preview and (preview.statements, bool(preview.tips_to)),
     )
@@ -184,7 +185,7 @@ def _from_run(city: City, run: Run) -> dict[str, Any]:
 
 
 def _worth_explaining(decision: Decision | None) -> bool:
-    if decision is None or decision.hold is not None:
+    if decision is None or decision.hold is not None or decision.question:
         return False
     if decision.imbalance.type == "balanced":
         return bool(decision.corrections) and decision.preview is None

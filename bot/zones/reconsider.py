@@ -81,7 +81,7 @@ def _next_change(city: City, zone: str, card: Card | None) -> float:
     for action in store.actions.without_result(zone):
         times.append(action.ends_at if action.ended_at is None else action.ended_at + unusable)
     for statement in store.statements.unexpired(zone, now):
-        times += [statement.starts_at, statement.expires_at]
+        times += [statement.due_at, statement.expires_at]
     for rejected in store.decisions.rejected(zone, now - rejection):
         times.append((rejected.decided_at or 0) + rejection)
     if snapshot := store.snapshots.latest(zone):

@@ -69,7 +69,7 @@ def _view(city: City, card: Card, current: Card | None) -> CardView:
         for hold in store.holds.since(card.zone, card.at)
         if is_current or _raised_by(hold, card) or (stored and stored.at >= hold.at)
     ]
-    in_force = sorted((h for h in holds if h.lifted_at is None), key=lambda each: each.citywide)
+    in_force = sorted((h for h in holds if h.lifted_at is None), key=_sure_and_own_first)
     hold = next(iter(in_force), None)
     actions = {each.id: each for each in store.actions.of_card(card.id)}
     if is_current or hold:
@@ -79,6 +79,7 @@ def _view(city: City, card: Card, current: Card | None) -> CardView:
         rejections=[each for each in store.decisions.verdicts_on(card.id) if each.reason],
         fixes=store.fixes.on(card.id),
         lifted=[each for each in holds if each.lifted_at],
+        misread=store.misread_dangers.of_note(note.id) if note and holds else (),
     )
     calls_leads = _is_severe(stored) or (hold and _brought_the_news(hold, card, note))
     return CardView(
@@ -95,10 +96,22 @@ def _view(city: City, card: Card, current: Card | None) -> CardView:
         current=is_current,
         superseded=current is not None and not is_current,
         link=link_to(city, current) if current and not is_current else None,
+        landmark=_landmark(store, note, card.zone) if note else None,
         others_unread=_others_unread(city, card.zone, note) if is_current else 0,
         model=city.reader if city.has_model else None,
         ping=city.leads.mentions(but_not=card.clicked_by) if calls_leads else "",
     )
+
+
+def _sure_and_own_first(hold: Hold) -> tuple[bool, bool]:
+    return hold.unsure, hold.citywide
+
+
+def _landmark(store: Store, note: Note, zone: str) -> str | None:
+    named = (
+        place.words for place, zones in note.places.items() if place.is_landmark and zone in zones
+    )
+    return next((name for name in named if store.landmarks.called(name)), None)
 
 
 def _zones_action(city: City, zone: str, hold: Hold | None) -> list[Action]:

@@ -24,11 +24,10 @@ def survey(
     """Those of the zones that have a snapshot fit to decide on."""
     statements, now = city.store.statements, city.clock()
     if CITYWIDE in zones:
-        said = statements.in_force_everywhere(now)
+        said = statements.in_force_in_each(city.store.snapshots.zones(), now)
     else:
         said = {zone: statements.in_force(zone, now) for zone in zones}
-    citywide = said.get(CITYWIDE, [])
-    return _assess(city, zones, lambda zone: [*citywide, *said.get(zone, ()), *supposing(zone)])
+    return _assess(city, zones, lambda zone: [*said.get(zone, ()), *supposing(zone)])
 
 
 def survey_as_counted(city: City, zones: Sequence[str]) -> Survey:

@@ -7,6 +7,7 @@ from agent.model.connect import connect
 from agent.model.reader import read_by_model
 from tests.support.models import report
 from tests.support.process import free_port
+from tests.support.reading import FRIDAY
 from tests.support.zones import FINDER
 
 RAIN = report({"quote": "its SILING down", "weather": "rain"})
@@ -14,7 +15,7 @@ NOTE = "It's siling down at the airport"
 
 
 def read(model, text=NOTE):
-    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary)
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary, FRIDAY)
     return [(each.place, each.value, each.evidence) for each in reading.findings]
 
 
@@ -75,6 +76,59 @@ def test_the_model_is_not_limited_to_the_rules_vocabulary(model_server):
     assert read(connect("ollama", model_server.url), "Airport: mae hi'n bwrw glaw")[0][1] is True
 
 
+def test_a_right_answer_is_kept_though_the_rules_would_not_have_given_it(model_server):
+    model_server.report = report({"quote": "concert was cancelled", "event": "off"})
+
+    found = read(connect("ollama", model_server.url), "Airport concert was cancelled")
+
+    assert found == [("Airport", False, "concert was cancelled")]
+
+
+@pytest.mark.parametrize(
+    "text", ["Apparently raining at the airport", "Airport: yesterday, raining"]
+)
+def test_what_the_rules_take_for_a_rumour_or_the_past_is_marked_as_doubted(model_server, text):
+    model_server.report = report({"quote": "raining", "weather": "rain"})
+    model = connect("ollama", model_server.url)
+
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary, FRIDAY)
+
+    assert [each.doubted for each in reading.findings] == [True]
+
+
+def test_a_time_that_code_cannot_read_is_asked_about(model_server):
+    model_server.report = report({"quote": "glaw", "weather": "rain", "when": "ymhen awr"})
+    text, model = "Airport: glaw ymhen awr", connect("ollama", model_server.url)
+
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary, FRIDAY)
+
+    assert [each.needs_a_time for each in reading.findings] == [True]
+
+
+def test_an_openai_server_gets_a_strict_schema_a_stream_and_both_limits(model_server):
+    read(connect("openai:m", f"{model_server.url}/v1"))
+
+    [request] = model_server.requests
+    assert request["response_format"]["json_schema"]["strict"] is True
+    assert request["stream"] is True
+    assert request["max_tokens"] == request["max_completion_tokens"]
+
+
+def test_a_parameter_that_a_reasoning_model_refuses_is_left_out_from_then_on(model_server):
+    model_server.report, model_server.refuses = RAIN, ["temperature", "max_tokens"]
+    model = connect("openai:m", f"{model_server.url}/v1")
+
+    assert read(model) == read(model) != []
+    assert len(model_server.requests) == 4
+
+
+@pytest.mark.parametrize("think", [None, False, True])
+def test_thinking_is_left_to_ollama_unless_it_is_set(model_server, think):
+    read(connect("ollama", model_server.url, think=think))
+
+    assert model_server.requests[0].get("think") is think
+
+
 def test_a_quote_may_drop_a_contracted_is(model_server):
     model_server.report = report({"quote": "road chocka", "traffic": "heavy"})
 
@@ -103,7 +157,7 @@ def test_a_danger_counts_unless_its_quote_is_only_everyday_news(model_server, te
     model_server.report = report({"quote": quote, "danger": "yes"})
     model = connect("ollama", model_server.url)
 
-    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary)
+    reading, _ = read_by_model(model, text, FINDER.find(text), FINDER.vocabulary, FRIDAY)
 
     assert bool(reading.dangers) is held
 

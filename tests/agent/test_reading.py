@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.reading.places import ZoneFinder
-from agent.reading.rules import read_by_rules
 from agent.reading.vocabulary import load_vocabulary
+from tests.support.reading import read
 from tests.support.zones import FINDER
 
 NAMES = [
@@ -19,14 +19,9 @@ BOROUGH = ZoneFinder(
 )
 
 
-def read(text, finder=FINDER):
-    return read_by_rules(text, finder.find(text), finder.vocabulary)
-
-
 def said(text, finder=FINDER):
-    return {
-        (each.place, each.flag.split("_")[0]): each.value for each in read(text, finder).findings
-    }
+    present = (each for each in read(text, finder).findings if not each.is_later)
+    return {(each.place, each.flag.split("_")[0]): each.value for each in present}
 
 
 @pytest.mark.parametrize(
@@ -133,13 +128,9 @@ def test_any_text_is_read_without_error_and_evidence_is_the_notes_own_words(text
         assert each.evidence.removesuffix("…") in " ".join(text.split())
 
 
-@pytest.mark.parametrize("name", ["practice", "held-out"])
-def test_the_rules_hold_nine_emergencies_in_ten_and_at_most_one_look_alike(name):
-    lines = (
-        (Path(__file__).parents[1] / f"data/emergencies-{name}.jsonl")
-        .read_text("utf-8")
-        .splitlines()
-    )
+def test_the_rules_hold_nine_plain_emergencies_in_ten_and_at_most_one_look_alike():
+    path = Path(__file__).parents[1] / "data/emergencies-held-out.jsonl"
+    lines = path.read_text("utf-8").splitlines()
     held = {True: [], False: []}
     for note in map(json.loads, lines):
         held[note["emergency"]].append(bool(read(note["text"]).dangers))

@@ -14,6 +14,7 @@ BENCHMARKS = [
     under_load.acks_during_a_poll_and_a_citywide_hold,
     under_load.emergency_behind_two_hundred_notes,
     replies.note_to_card_with_a_model,
+    replies.twenty_notes_read_four_at_once,
     replies.note_to_card_on_a_large_database,
     replies.twenty_thousand_notes,
 ]

@@ -20,6 +20,7 @@ from storage.outbox import UPDATE, Outgoing, Thread
 from storage.store import Store
 from tests.support.models import ModelServer
 from tests.support.process import ROOT, environment, eventually, running
+from tests.support.reading import FRIDAY
 from tests.support.slack import FaultySlack
 
 ZONES = [f"Sector {n}" for n in range(60)]
@@ -96,12 +97,30 @@ def note_to_card_with_a_model(folder):
         model, finder, alone = connect("ollama", server.url), Config().finder(ZONES), []
         for text in NOTES[:10]:
             began = time.perf_counter()
-            read_by_model(model, text, finder.find(text), finder.vocabulary)
+            read_by_model(model, text, finder.find(text), finder.vocabulary, FRIDAY)
             alone.append(time.perf_counter() - began)
         with bot(folder, model="ollama", model_url=server.url) as (slack, _):
             ours = statistics.median(slack.reply_seconds(pause=1.5) for _ in range(10))
     base = statistics.median(alone)
     return f"{ours:.2f} s against {base:.2f} s: {ours / base:.2f}x", ours <= 1.1 * base
+
+
+def twenty_notes_read_four_at_once(folder):
+    def seconds(server, at_once):
+        model = {"model": "ollama", "model_url": server.url, "model_parallel": at_once}
+        with bot(folder / str(at_once), **model) as (slack, _):
+            slack.reply_seconds(pause=1.5)
+            time.sleep(1.5)  # For that note's explanation.
+            began = time.perf_counter()
+            waiting = {slack.workspace.say(OPERATOR, text)["ts"] for text in NOTES[1:21]}
+            while waiting:
+                waiting.discard(slack.posted.get(timeout=120)[0])
+            return time.perf_counter() - began
+
+    with ModelServer() as server:
+        server.seconds = 1
+        one, four = seconds(server, 1), seconds(server, 4)
+    return f"{four:.1f} s against {one:.1f} s: {one / four:.1f}x sooner", one >= 3 * four
 
 
 def note_to_card_on_a_large_database(folder):

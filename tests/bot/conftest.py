@@ -1,5 +1,9 @@
+import sys
+
 import pytest
 
+from bot.__main__ import main
+from bot.settings import NAMES
 from tests.support.shift import Shift
 from tests.support.zones import STADIUM
 
@@ -18,3 +22,19 @@ def shift(empty_shift):
     empty_shift.snapshot("Downtown", 10, 15)
     empty_shift.snapshot("Old Town", 10, 11)
     return empty_shift
+
+
+@pytest.fixture
+def zonebot(monkeypatch, capsys):
+    """Runs a command. Returns its output, and its error sentence if it failed."""
+
+    def run(*arguments, **settings):
+        for name, value in settings.items():
+            monkeypatch.setenv(NAMES[name], str(value))
+        monkeypatch.setattr(sys, "argv", ["zonebot", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        run.stderr = (captured := capsys.readouterr()).err
+        return captured.out, ended.value.code or None
+
+    return run

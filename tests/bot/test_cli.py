@@ -1,38 +1,16 @@
 import csv
 import io
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
-from bot.__main__ import main
-from bot.settings import NAMES
+from tests.support.cli import objects
 from tests.support.models import STADIUM_REPORT, report
 from tests.support.process import ROOT, free_port
 from tests.support.zones import STADIUM_NOTE
 
 SNAPSHOTS = str(ROOT / "examples/snapshots.csv")
-
-
-@pytest.fixture
-def zonebot(monkeypatch, capsys):
-    """Runs a command. Returns its output, and its error sentence if it failed."""
-
-    def run(*arguments, **settings):
-        for name, value in settings.items():
-            monkeypatch.setenv(NAMES[name], str(value))
-        monkeypatch.setattr(sys, "argv", ["zonebot", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        run.stderr = (captured := capsys.readouterr()).err
-        return captured.out, ended.value.code or None
-
-    return run
-
-
-def objects(output):
-    return [json.loads(line) for line in output.splitlines()]
 
 
 def test_decide_prints_the_decision_as_json_and_needs_no_database(zonebot):
@@ -149,7 +127,7 @@ def test_read_answers_each_line_and_carries_on_past_a_bad_one(zonebot):
         "Downtown": {"rain_flag": True, "event_flag": None, "traffic_level": None}
     }
     assert "Line 2" in second["error"]
-    assert third == {"id": 3, "zones": {}}
+    assert third == {"id": 3, "zones": {}, "statements": [], "danger": [], "needs_a_time": []}
     assert error
 
 
@@ -285,3 +263,36 @@ def test_with_several_cities_a_command_needs_one_that_exists(zonebot):
     assert "Name the city with --city; the cities are leeds, york" in zonebot("zones")[1]
     assert "no city called 'hull'" in zonebot("backup", "b.db", "--city", "hull", db="x.db")[1]
     assert "Ignoring ZONEBOT_DB" in zonebot.stderr
+
+
+def test_read_gives_each_statement_its_span_in_the_citys_zone_and_names_the_danger(zonebot):
+    Path("city.toml").write_text('timezone = "America/New_York"\n[zones.SoHo]')
+    notes = [
+        {"text": "SoHo gridlock, rain from 11 till 2", "posted": "2026-06-06T01:00:00Z"},
+        {"text": "shots fired"},
+        {"text": "SoHo rain", "posted": "Friday"},
+    ]
+    Path("notes").write_text("\n".join(map(json.dumps, notes)))
+
+    timed, danger, bad = objects(zonebot("read", "notes", config="city.toml")[0])
+
+    assert timed["zones"] == {
+        "SoHo": {"rain_flag": None, "event_flag": None, "traffic_level": "heavy"}
+    }
+    assert [(each["from"], each["until"]) for each in timed["statements"]] == [
+        (None, None),
+        ("2026-06-05T23:00:00-04:00", "2026-06-06T02:00:00-04:00"),
+    ]
+    assert (timed["danger"], danger["danger"]) == ([], ["?"])
+    assert "line 3, posted" in bad["error"]
+
+
+def test_doctor_notices_a_model_that_thinks_and_a_server_that_ignores_the_schema(
+    zonebot, model_server
+):
+    model_server.report, model_server.capabilities = "Hello!", ["thinking"]
+
+    out, _ = zonebot("doctor", model="ollama", model_url=model_server.url)
+
+    assert "ZONEBOT_MODEL_THINK=false" in " ".join(out.split())
+    assert "ignores the schema" in " ".join(out.split())

@@ -1,3 +1,7 @@
+import queue
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 import pytest
 
@@ -157,9 +161,44 @@ def test_when_model_and_rules_disagree_on_the_pick_the_card_shows_both_and_asks(
 
     card = shift.card("stadium is gridlocked")
 
-    assert "The model reads clear roads. The rules read heavy traffic" in words(card)
-    shift.fix(card)
+    assert "clear roads, or heavy traffic?" in words(card)
+    assert "The readers disagree" in words(card)
+    shift.click(card, "Clear roads", OPERATOR)
     assert "disagree" not in words(card)
+    assert "Approve" in controls(card)
+
+
+def test_several_notes_are_read_at_once_but_each_zones_in_order(shift):
+    started, gate = queue.Queue(), threading.Event()
+
+    class Slow(ScriptedModel):
+        def _generate(self, messages, *arguments, **options):
+            started.put(messages[-1].text)
+            assert gate.wait(60)
+            return super()._generate(messages, *arguments, **options)
+
+    shift.restart(llm=Model(Slow(reports=[RAIN]), ask_by="schema"), model_parallel=3)
+    for text in ("stadium raining", "stadium raining still", "downtown raining"):
+        shift.say(text, without=["model"])
+    first, second, third = (each for each in shift.bot.workers if each.name == "model")
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(first.step), pool.submit(second.step)
+        at_once = {started.get(timeout=60), started.get(timeout=60)}
+        found_work = third.step()
+        gate.set()
+    shift.settle()
+
+    assert at_once == {"Note: stadium raining", "Note: downtown raining"}
+    assert not found_work
+    assert shift.store.notes.count("read") == 3
+
+
+def test_a_hint_of_danger_reaches_the_model_with_no_zone_and_no_imbalance(shift):
+    use(shift, report({"quote": "smoke", "danger": "yes"}))
+
+    assert "on hold" in words(shift.card("lot of smoke over Old Town"))
+    assert "Possible emergency" in words(shift.card("so much smoke"))
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,6 @@ def test_a_doubtful_verdict_starts_nothing_and_its_lead_is_told_how(shift, card)
         "ok go",
         "don't approve yet",
         "approve if it gets worse",
-        "~approve~",
         "👍",
     ]
     forms += ["not approved", "aprove", "approve 1.3x", "reject?", "reject if it rains tomorrow"]
@@ -65,6 +64,8 @@ def test_a_doubtful_verdict_starts_nothing_and_its_lead_is_told_how(shift, card)
         assert shift.audit() == ["proposed"], typed
         assert len(shift.workspace.messages) == before + 2, typed
         assert "`reject" in shift.told(LEAD)
+    shift.say("~approve~", LEAD, card["thread_ts"])
+    assert shift.audit() == ["proposed"]
 
 
 def test_others_talk_of_approving_in_peace(shift, card):

@@ -257,9 +257,9 @@ def test_a_result_compares_counts_with_counts(shift):
     assert "no better. It was 90 and is 90" in words(shift.replies(card["thread_ts"]))
 
 
-def test_a_statement_for_later_is_applied_when_its_time_comes(shift, card):
+def test_a_statement_for_later_is_applied_one_window_before_its_time(shift, card):
     [said] = shift.store.statements.in_force(STADIUM, shift.now)
-    later = {"flag": "traffic_level", "value": "heavy", "starts_at": shift.now + 300}
+    later = {"flag": "traffic_level", "value": "heavy", "starts_at": shift.now + 20 * 60}
     shift.store.statements.add(STADIUM, [said.model_copy(update=later)])
     shift.restart()
     shift.wait(4)

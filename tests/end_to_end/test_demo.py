@@ -91,3 +91,23 @@ def test_the_demo_can_show_two_cities(page, tmp_path):
 
         expect(thread_of(page, "gridlocked")).to_contain_text("Waiting for a shift lead")
         expect(page.locator("#channel")).not_to_contain_text("flood")
+
+
+def test_a_forward_holds_a_notice_is_scheduled_and_a_landmark_is_asked_about_once(page, tmp_path):
+    with demo(tmp_path) as url:
+        page.goto(url)
+        page.get_by_role("button", name="# field").click()
+        page.locator("article", has_text="Gas leak").get_by_role("button", name="Forward").click()
+        expect(thread_of(page, "Gas leak")).to_contain_text("Airport: on hold")
+
+        send(page, "MSG lets out in 2 hours")
+        thread = thread_of(page, "MSG lets out")
+        thread.get_by_label("Pick a zone…").select_option(label="Stadium Area")
+        expect(thread).to_contain_text("Scheduled: Stadium Area")
+        thread.get_by_role("button", name="Change time…").click()
+        page.get_by_role("textbox", name="Such as").fill("in 10 min")
+        page.get_by_role("button", name="Schedule", exact=True).click()
+        expect(thread).to_contain_text("Waiting for a shift lead")
+
+        send(page, "Pouring at MSG")
+        expect(thread_of(page, "Pouring at MSG")).to_contain_text("Rain: no → yes")

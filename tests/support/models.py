@@ -62,7 +62,9 @@ class ModelServer:
         self.report, self.ending, self.status = report(), "stop", 200
         self.seconds = 0  # Spent on each answer, trickled out so that no read times out.
         self.calls_tools = True
+        self.refuses, self.capabilities = [], ["completion"]
         app = FastAPI()
+        app.add_api_route("/api/show", self._show, methods=["POST"])
         app.add_api_route("/api/chat", self._ollama, methods=["POST"])
         app.add_api_route("/v1/chat/completions", self._openai, methods=["POST"])
         listener = socket.create_server(("127.0.0.1", 0))
@@ -109,15 +111,19 @@ class ModelServer:
 
         return StreamingResponse(lines(), media_type="application/x-ndjson")
 
+    async def _show(self):
+        return {"capabilities": self.capabilities, "model_info": {}}
+
     async def _openai(self, request: Request):
-        _, content = await self._content(request)
-        choice = {
-            "message": {"role": "assistant", "content": content},
-            "finish_reason": self.ending,
-        }
-        return {
-            "id": "1",
-            "model": "m",
-            "object": "chat.completion",
-            "choices": [{"index": 0, **choice}],
-        }
+        body, content = await self._content(request)
+        if refused := [name for name in self.refuses if name in body]:
+            error = {"message": f"Unsupported parameter: '{refused[0]}'", "param": refused[0]}
+            return Response(json.dumps({"error": error}), 400, media_type="application/json")
+        steps = [({"role": "assistant", "content": content}, None), ({}, self.ending)]
+        chunk = {"id": "1", "model": "m", "object": "chat.completion.chunk", "created": 0}
+        events = [
+            json.dumps(chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": end}]})
+            for delta, end in steps
+        ]
+        lines = (f"data: {each}\n\n" for each in (*events, "[DONE]"))
+        return StreamingResponse(lines, media_type="text/event-stream")

@@ -27,7 +27,7 @@ class Shift:
         self.workspace = self.slack.workspace
         self.workspace.deliver = self.deliver
         self.connected = True
-        self.bot = self.model = None
+        self.bot = self.model = self.first_look = None
         self._settings = self.slack.settings() | {"db": folder / "zonebot.db"}
         self._config = {"zones": {zone: {"aliases": ALIASES[zone]} for zone in ALIASES}}
         self.restart()
@@ -39,12 +39,13 @@ class Shift:
         if self.bot:
             self.bot.close()
         self.model = settings.pop("llm", self.model)
+        self.first_look = settings.pop("first_look", self.first_look)
         self._settings |= settings
         self._config |= config or {}
         self.settings = settings = settings_from(**self._settings)
         only = [only_city(settings, Config(**self._config))]
         cities = load_cities(settings) if settings.cities else only
-        self.bot = Bot(settings, cities, self.model, self.clock)
+        self.bot = Bot(settings, cities, self.model, self.clock, self.first_look)
         self.look_at(self.bot.cities[0].name)
 
     def look_at(self, name):

@@ -48,13 +48,16 @@ function messageParts(message) {
   const time = new Date(ts * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
   const body = message.blocks?.length
     ? renderBlocks(message.blocks, names, (payload) => ((following = thread_ts), act({ do: "click", ts, payload })))
-    : [el("p", {}, mrkdwn(message.text, names))];
+    : [el("p", {}, mrkdwn(message.text, names)), ...(message.attachments ?? []).map((text) => el("blockquote", {}, mrkdwn(text, names)))];
+  const elsewhere = message.channel === "C0FIELD" && !message.bot_id;
   const own = message.user === user();
   const head = el("header", {},
     el("b", {}, names[message.user] ?? "Slack"),
     message.bot_id && el("span", { className: "badge" }, "app"),
     el("small", {}, time, message.edited && " (edited)", message.only_for && " · Only visible to you"),
     !message.only_for && tool("Reply", () => setMode({ do: "say", ts: thread_ts }, "Replying in the thread")),
+    elsewhere && tool("Forward", () => act({ do: "forward", ts }).then(() => showChannel("C0OPS"))),
+    elsewhere && tool("Send to zonebot", () => act({ do: "shortcut", ts })),
     own && tool("Edit", () => setMode({ do: "edit", ts }, "Editing your note", body[0].textContent)),
     own && tool("Delete", () => act({ do: "delete", ts })));
   return [head, body, message.reactions && el("span", { className: "reaction", title: "Seen" }, "👀")];

@@ -1,0 +1,39 @@
+"""The reader that sees every message at once: the rules, alone or with the trained reader."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol
+
+from agent.reading.danger import hints_at_danger
+from agent.reading.findings import RULES, Reading
+from agent.reading.places import Mention
+from agent.reading.rules import read_by_rules
+from agent.reading.times import Clock, Length, find_times
+from agent.reading.vocabulary import Vocabulary
+
+
+class FirstLook(Protocol):
+    name: str
+
+    def read(
+        self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary, posted: datetime
+    ) -> Reading: ...
+
+
+class ByRules:
+    name = RULES
+    read = staticmethod(read_by_rules)
+
+
+def cannot_wait(text: str, seen: Reading, vocabulary: Vocabulary, for_a_model: bool) -> bool:
+    """Whether a note is read even if its zones are balanced.
+
+    What is scheduled would lapse unread. A language model is also asked wherever it may find a
+    time or a danger that the rules did not.
+    """
+    timed = any(each.span for each in seen.findings)
+    if timed or not for_a_model:
+        return timed
+    unexplained = not seen.dangers and hints_at_danger(text, vocabulary)
+    exact = (each for each in find_times(text) if isinstance(each.what, Clock | Length))
+    return unexplained or (not seen.findings and any(exact))

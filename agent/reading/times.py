@@ -1,0 +1,286 @@
+"""Finds the words that give a time. `spans.py` works out which moment they mean.
+
+The libraries that parse dates read "8-2" as August and "gate 4" as April, and cannot tell a
+start from an end. So this grammar is ours, and only calendar dates are left to dateutil.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+from agent.reading.vocabulary import built_in
+
+Role = Literal["start", "end"]
+PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH += r"(?:[a-z]*(?:ary|ch|il|ust|ber)|[eyt])?"
+_NTH = r"[0-3]?\d(?:st|nd|rd|th)"
+_DATE = rf"{_MONTH}\.? (?:{_NTH}|[0-3]?\d)(?![:.]\d)|(?:{_NTH}|[0-3]?\d)(?: of)? {_MONTH}"
+_DATE += rf"|\d{{4}}-\d\d-\d\d|(?<=on the ){_NTH}(?= at|\s*[,.]|$| from)"
+_FRACTIONS = dict.fromkeys(("half", "media", "meia", "mezza", "demi", "demie"), 30)
+_FRACTIONS |= {"quarter": 15, "cuarto": 15}
+
+
+class Clock(NamedTuple):
+    hours: tuple[int, ...]  # Two, where nothing says which half of the day.
+    minute: int
+
+
+class Length(NamedTuple):
+    seconds: float
+
+
+class Day(NamedTuple):
+    ahead: int | None = None  # Of today.
+    weekday: int | None = None
+    date: str | None = None
+
+
+class PartOfDay(NamedTuple):
+    name: str
+
+
+class Vague(NamedTuple):
+    """Later, with no word of when."""
+
+
+class Time(NamedTuple):
+    what: Clock | Length | Day | PartOfDay | Vague
+    role: Role
+    start: int
+    end: int
+    moved: bool = False  # It takes the place of an earlier time.
+
+
+@lru_cache(maxsize=64)
+def find_times(text: str) -> tuple[Time, ...]:
+    said = "".join(unicodedata.normalize("NFKD", char.lower())[0] for char in text)
+    said = said.replace("’", "'")
+    found: list[Time] = []
+    for time in (*_vague(said), *_dates(said), *_lengths(said), *_clocks(said), *_days(said)):
+        if not any(each.start < time.end and time.start < each.end for each in found):
+            found.append(time)
+    return tuple(sorted(found, key=lambda time: time.start))
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    """`<name>` stands for an entry of times.toml."""
+    entries = built_in()["times"] | {"number": _number_words()}
+    return re.compile(
+        re.sub(r"(?<!\?P)<(\w+)>", lambda m: f"(?-x:{entries[m[1]]})".replace("\n", ""), template)
+    )
+
+
+@cache
+def _number_words() -> str:
+    return "|".join(reversed(built_in()["numbers"].values()))
+
+
+def _number(word: str) -> float:
+    spelt = (n for n, words in built_in()["numbers"].items() if re.fullmatch(words, word))
+    return float(next(spelt, word.replace(",", ".")))
+
+
+def _before(template: str, said: str, at: int) -> re.Match[str] | None:
+    return _pattern(rf"(?<![a-z])(?:{template})\s*$").search(said, max(0, at - 70), at)
+
+
+def _is_moved(said: str, at: int) -> bool:
+    return bool(_before(r"<moved>\b[^,;.]{0,30}", said, at))
+
+
+def _vague(said: str) -> Iterator[Time]:
+    for match in _pattern(r"\b<vague>\b").finditer(said):
+        until = _before("<ends>", said, match.start()) and not _is_moved(said, match.start())
+        yield Time(Vague(), "end" if until else "start", *match.span())
+
+
+def _dates(said: str) -> Iterator[Time]:
+    for match in _pattern(rf"\b(?:{_DATE})\b").finditer(said):
+        yield _day(Day(date=match[0]), match)
+
+
+def _days(said: str) -> Iterator[Time]:
+    for ahead, name in reversed(list(enumerate(("today", "tomorrow", "day_after")))):
+        for match in _pattern(rf"(?<![a-z])<{name}>(?![a-z])").finditer(said):
+            yield _day(Day(ahead=ahead), match)
+    for weekday, names in enumerate(built_in()["times"]["weekdays"]):
+        for match in _pattern(rf"(?<!last )\b(?:{names})\b").finditer(said):
+            # "Sun" and "sat" are days only beside a time.
+            beside = _pattern(
+                r"\.?,? (?:<starts> ?)?(?:\d+(?! ?min| ?m\b|\d)"
+                r"|(?:high )?<noon>|night|morning|am|pm)"
+            )
+            if match[0] not in ("sun", "sat", "mon", "wed") or (
+                beside.match(said, match.end())
+                or _before(r"(?:on|this|next|<ends>|\d+[ap]m?)", said, match.start())
+                or _before(r"\d\d?[:-]\d+", said, match.start())
+            ):
+                yield _day(Day(weekday=weekday), match)
+    for name in PARTS_OF_DAY:
+        for match in _pattern(rf"(?<!good )(?<!last )(?<!all )\b<{name}>\b").finditer(said):
+            yield Time(PartOfDay(name), "start", *match.span())
+
+
+def _day(day: Day, match: re.Match[str]) -> Time:
+    said, (start, end) = match.string, match.span()
+    moved = _is_moved(said, start)
+    until = not moved and _before(r"<ends>(?: next| [\d:]+ ?(?:[ap]m)?(?: on)?)?", said, start)
+    return Time(day, "end" if until else "start", start, end, moved)
+
+
+_LENGTH = r"""(?x)(?<![\w:.])(?:
+    (?P<quarters>(?:three\ )?quarters?\ of\ an\ hour) | (?P<half><half>[- ]?<hours>)
+  | (?P<count>\d{1,3}(?:[.,]\d+)?|<number>)(?:\ ?(?:-|to|or)\ ?\d+)?(?P<early_half>\ and\ a\ half)?
+    \ ?(?P<more>more\ )?(?:(?P<hours><hours>)|<minutes>)
+    (?:(?:\ and)?\ ?(?P<minutes>[0-5]\d)(?:\ ?<minutes>)?)?
+  | (?:(?<=next\ )|(?<=another\ ))(?P<one><hours>)
+  | (?:(?<=in\ )|(?<=in\ ~)|(?<=about\ ))(?P<bare>[1-9][05]|5|<number>)
+    (?=\ ?(?:$|[,.;!)]|ish|or\ so|at\ |so\ |and\ ))
+)(?:\ (?:(?:and|n|&)\ a|y|et?)\ (?P<plus>half|quarter|media|meia|demie))?(?![a-z\d])"""
+
+
+def _lengths(said: str) -> Iterator[Time]:
+    for match in _pattern(_LENGTH).finditer(said):
+        (start, end), seconds = match.span(), _seconds(match)
+        hedges = r"(?:\s*<roughly>){0,3}"
+        after = _pattern(
+            r" (?:(from now|out|away|until|till?|before|mein|baad)|(more|left|to go|mas|aur))\b"
+        )
+        tail = after.match(said, end)
+        if said.startswith(" ago", end) or seconds < 120:
+            continue
+        if _before(r"<moved>(?: back)?(?: by)?" + hedges, said, start) and "mov" not in said:
+            yield Time(Vague(), "start", start, end, moved=True)  # Later than a time unknown.
+        elif lead := _before("<in>" + hedges, said, start):
+            if not _before("moved|budged|inch|met(?:re|er)s|blocks?|feet", said, lead.start()):
+                yield Time(Length(seconds), "start", lead.start(), end)
+        elif lead := _before("<for>" + hedges, said, start):
+            so_far = _before(r"(?:been|stuck|sat|sitting|moved)\b[^,;.]*", said, lead.start())
+            if re.search("next|another", lead[0]) or not (so_far or said.startswith(" now", end)):
+                not_yet = _before(r"(?:not|n't)(?: \w+){1,6}", said, lead.start())
+                starts = not_yet and re.search("start|begin|due|open|kick|drop", not_yet[0])
+                yield Time(Length(seconds), "start" if starts else "end", lead.start(), end)
+        elif tail or match["more"]:
+            role: Role = "start" if tail and tail[1] else "end"
+            yield Time(Length(seconds), role, start, tail.end() if tail else end)
+
+
+def _seconds(match: re.Match[str]) -> float:
+    if match["quarters"]:
+        return 2700 if match["quarters"].startswith("three") else 900
+    if match["half"]:
+        return 1800
+    count = _number(match["count"] or match["bare"] or "1") + (0.5 if match["early_half"] else 0)
+    minutes = int(match["minutes"] or 0) + _FRACTIONS.get(match["plus"], 0)
+    return count * (3600 if match["hours"] or match["one"] else 60) + minutes * 60
+
+
+_CLOCK = r"""(?x)(?<![\w:.$£€/])(?:
+    (?:(?P<by>half|halb|quarter|twenty[- ]five|twenty|2[05](?=\ past)|(?<!from\ )(?:five|ten)
+        |(?:5|10)(?=\ past)|(?<=at\ )2[05])
+      \ (?:(?P<way>past|after|to)\ |(?<=hal[fb]\ )))?
+    (?:(?P<noon>(?:12\ |high\ )?<noon>) | (?P<midnight>(?:12\ )?<midnight>)
+      | (?P<hour>[012]?\d)(?:(?P<mark>[:.h]?)(?P<minute>[0-5]\d))?
+      | (?!an?\b|(?<!la\ )una?\b|uma?\b|une\b|einer?\b|een\b|do\b|due\b|couple)(?P<word><number>)
+        (?:[- ](?P<spoken>fifteen|thirty|forty[- ]five))?)
+    (?:\ (?:y|et?)\ (?P<plus>media|meia|cuarto|mezza|demie?))?
+    (?:\ ?(?P<half>[ap])\.?m\b\.? | (?P<letter>[ap]) | \ ?(?P<oclock><oclock>))? (?P<ish>[- ]?ish)?
+)(?![a-z\d]|[.,:/]\d)"""
+
+
+def _clocks(said: str) -> Iterator[Time]:
+    found = [(m, clock) for m in _pattern(_CLOCK).finditer(said) if (clock := _clock(m))]
+    while found:
+        match, clock = found.pop(0)
+        start, end = match.span()
+        lead = _before(r"(?:(<ends>)|(<starts>)|<start_verbs>)(?:\s*<roughly>)?", said, start)
+        if _before("<numbered>[- ]?", said, start) and not (lead or match["mark"] or match["half"]):
+            continue
+        first = lead.start() if lead and (lead[1] or lead[2]) else start
+        moved, joined = _is_moved(said, start), found and said[end : found[0][0].start()]
+        joins = r"\s*(?:<to>|<ends>" + ("|and|y las?|et|und" if lead and lead[2] else "") + r")\s*"
+        if joined and _pattern(joins).fullmatch(joined):
+            other, until = found.pop(0)
+            radio = match[0] == "10" and joined == "-" and not (lead or _after_a_day(match))
+            if _is_counted(other) or (radio and not _is_firm(other)):  # "10-4"
+                continue
+            if moved:
+                yield Time(until, "start", first, other.end(), moved)
+            else:
+                yield Time(clock, "start", first, end)
+                yield Time(until, "end", end, other.end())
+        elif _is_counted(match) or said.startswith(" end", end):
+            continue
+        elif moved and (arrow := _before("(?:<to>|<ends>)", said, start)):
+            yield Time(clock, "start", arrow.start(), end, moved)
+        elif (
+            (lead and lead[1])
+            or said.startswith(" tak", end)
+            or _before("now ?<to>|-?>|→", said, start)
+        ):
+            yield Time(clock, "end", first, end)
+        elif _is_firm(match) or (lead and not _is_a_count(match, lead)) or _after_a_day(match):
+            ends = _before(r"<ends> \w+", said, first)
+            yield Time(clock, "end" if ends else "start", first, end, moved)
+
+
+def _clock(match: re.Match[str]) -> Clock | None:
+    hour = int(_number(match["hour"] or match["word"] or "12"))
+    half = "p" if match["noon"] else "a" if match["midnight"] else match["half"] or match["letter"]
+    minutes = int(match["minute"] or _number(match["spoken"] or "0"))
+    minutes += _FRACTIONS.get(match["plus"], 0)
+    if by := match["by"]:
+        step = 30 if by == "halb" else _FRACTIONS.get(by) or int(_number(by))
+        minutes += -step if by == "halb" or match["way"] == "to" else step
+    if hour > 24 or (match["word"] and hour > 12):
+        return None
+    by_24 = (match["hour"] or "").startswith("0") or hour > 12 or match["mark"] == "h"
+    by_24 |= match["oclock"] in ("h", "hrs") or (match["mark"] == "" and hour > 9)
+    if half and hour <= 12:
+        hours = [hour % 12 + (12 if half == "p" else 0)]
+    else:
+        hours = [hour] if by_24 else [hour % 12, hour % 12 + 12]
+    return Clock(tuple((each + minutes // 60) % 24 for each in hours), minutes % 60)
+
+
+def _is_firm(match: re.Match[str]) -> bool:
+    """A time by its form alone, as "10:30" and "9pm" are."""
+    by_form = ("noon", "midnight", "by", "half", "ish")
+    military = match["mark"] == "" and len(match["hour"]) == 2
+    return (
+        any(match[each] for each in by_form)
+        or match["mark"] in (":", "h")
+        or match["letter"] == "p"
+        or (match["oclock"] or "h") not in ("h", "hs", "hrs", "horas", "heures")
+        or bool((military or match["letter"]) and _ends_the_clause(match))
+        or bool(_pattern(r" (?:<night>|<tomorrow>|sharp)\b").match(match.string, match.end()))
+    )
+
+
+def _is_counted(match: re.Match[str]) -> bool:
+    bare = not (match["half"] or match["mark"] == ":" or match["noon"] or match["midnight"])
+    return bare and bool(_pattern(r"[ +-]?<counted>(?![a-z])").match(match.string, match.end()))
+
+
+def _is_a_count(match: re.Match[str], lead: re.Match[str]) -> bool:
+    """ "About 5" and "out 2" are times only where nothing follows that they could be counting."""
+    weak = lead[0].split()[0] in ("about", "bout", "a", "as", "de", "over", "now", "out", "by")
+    by_form = match["mark"] or match["oclock"] or lead[0].startswith("a la")
+    return weak and not by_form and not _ends_the_clause(match)
+
+
+def _ends_the_clause(match: re.Match[str]) -> bool:
+    follows = (
+        r"\s*(?:$|[^\w\s]|(?:so|and|n|for|at|in|on|then|this|sharp|<night>|<today>|<tomorrow>)\b)"
+    )
+    return bool(_pattern(follows).match(match.string, match.end()))
+
+
+def _after_a_day(match: re.Match[str]) -> bool:
+    days = "|".join(built_in()["times"]["weekdays"])
+    after = _before(rf"(?:{days}|<tomorrow>|<night>)", match.string, match.start())
+    return bool(after) and (match["mark"] is not None or _ends_the_clause(match))

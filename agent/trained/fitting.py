@@ -1,0 +1,109 @@
+"""Fine-tunes the network, in a fixed number of passes or in the time allowed."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+
+from agent.trained.examples import Example, Question
+from agent.trained.network import Network, by_question
+from agent.trained.phrases import phrases_in
+
+_BATCH, _PHRASE_BATCH = 24, 64
+_RATE = 1.5e-4 * 384  # Divided by the encoder's width: a wider one needs smaller steps.
+_WORD_RATE, _HEAD_RATE, _PHRASE_RATE = 1e-3, 2e-3, 0.5
+_WARM_UP = 0.06
+_SMOOTHING = 0.02  # Keeps "sure" honest: without it, wrong answers are as sure as right ones.
+
+
+class Effort(NamedTuple):
+    passes: float
+    seconds: float
+
+
+def fit(
+    network: Network,
+    examples: Sequence[Example],
+    effort: Effort,
+    report: Callable[[float], object] = lambda done: None,
+) -> None:
+    """The rate falls to zero by the last batch or the last second, whichever comes first."""
+    dice = random.Random(0)
+    torch.manual_seed(0)
+    _fit_phrases(network, examples, math.ceil(effort.passes), dice)
+    torch.nn.init.normal_(network.heads.weight, std=0.02)
+    vocabulary = network.encoder.get_input_embeddings()
+    vocabulary.sparse = True  # Most of a multilingual encoder is words that no note uses.
+    layers = [each for each in network.encoder.parameters() if each is not vocabulary.weight]
+    groups = [
+        {"params": layers, "lr": _RATE / network.encoder.config.hidden_size},
+        {"params": network.heads.parameters(), "lr": _HEAD_RATE},
+    ]
+    optimizers = [
+        torch.optim.AdamW(groups, fused=True),
+        torch.optim.SparseAdam([vocabulary.weight], lr=_WORD_RATE),
+    ]
+    rates = [(group, group["lr"]) for each in optimizers for group in each.param_groups]
+    sizes = [len(ids) for ids in network.tokenizer([each.text for each in examples])["input_ids"]]
+    rounds = math.ceil(effort.passes)
+    batches = [batch for _ in range(rounds) for batch in _batches(examples, sizes, dice)]
+    del batches[math.ceil(len(batches) * effort.passes / rounds) :]
+    began = time.monotonic()
+    network.train()
+    for index, batch in enumerate(batches):
+        done = max(index / len(batches), (time.monotonic() - began) / effort.seconds)
+        if done >= 1:
+            break
+        report(done)
+        for group, rate in rates:
+            group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        _total_loss(network.by_encoder([each.text for each in batch]), batch).backward()
+        torch.nn.utils.clip_grad_norm_([*layers, *network.heads.parameters()], 1)
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+    network.eval()
+
+
+def _fit_phrases(
+    network: Network, examples: Sequence[Example], passes: int, dice: random.Random
+) -> None:
+    """Apart from the encoder, which would otherwise leave them nothing to learn."""
+    found = [(each, phrases_in(each.text)) for each in examples]
+    optimizer = torch.optim.Adagrad(network.phrases.parameters(), lr=_PHRASE_RATE)
+    for _ in range(passes):
+        dice.shuffle(found)
+        for start in range(0, len(found), _PHRASE_BATCH):
+            batch, slots = zip(*found[start : start + _PHRASE_BATCH], strict=True)
+            _total_loss(network.by_phrases(slots), batch).backward()
+            with torch.sparse.check_sparse_tensor_invariants(enable=False):
+                optimizer.step()
+            optimizer.zero_grad()
+
+
+def _batches(
+    examples: Sequence[Example], sizes: Sequence[int], dice: random.Random
+) -> Iterator[list[Example]]:
+    """Notes of about one length go together, since padding costs as much as words."""
+    order = sorted(range(len(examples)), key=lambda index: sizes[index] * dice.uniform(0.9, 1.1))
+    starts = range(0, len(order), _BATCH)
+    for start in dice.sample(starts, len(starts)):
+        yield [examples[index] for index in order[start : start + _BATCH]]
+
+
+def _total_loss(logits: torch.Tensor, batch: Sequence[Example]) -> torch.Tensor:
+    return torch.stack([_loss(q, each, batch) for q, each in by_question(logits).items()]).sum()
+
+
+def _loss(question: Question, logits: torch.Tensor, batch: Sequence[Example]) -> torch.Tensor:
+    """Where two answers are right, any split between them is."""
+    right = torch.tensor(
+        [[answer in each.right.get(question, ()) for answer in question.answers] for each in batch]
+    )
+    asked = right.any(1)
+    chances = logits[asked].log_softmax(1)
+    wrong = -chances.masked_fill(~right[asked], -torch.inf).logsumexp(1)
+    return ((1 - _SMOOTHING) * wrong - _SMOOTHING * chances.mean(1)).sum() / len(batch)

@@ -1,0 +1,152 @@
+"""The network's answers, blended with the rules'. What it is unsure of, it does not assert."""
+
+import math
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple, Protocol
+
+from agent.reading.clauses import Clause, parse, quote
+from agent.reading.findings import LOCAL, MAX_NOTE_CHARS, Danger, Finding, Place, Reading
+from agent.reading.places import Mention
+from agent.reading.rules import read_by_rules
+from agent.reading.timing import Timing
+from agent.reading.vocabulary import Vocabulary
+from agent.trained.examples import DANGER, Answer, Question, about
+from agent.zone import FLAGS, Flag
+
+# Each was chosen on the `tuning` notes, which the network is not trained on.
+_RULES_SAY, _RULES_SILENT = 2.0, 0.5  # Added to the logit of the rules' answer.
+_SURE, _WORTH_ASKING = 0.75, 0.4
+_RULES_SEE_DANGER = 2.0
+_HOLD, _ASK_THE_LEADS = 0.8, 0.2
+_PASSAGE_CHARS, _PASSAGE_PLACES = 600, 4  # About the most that it was trained on.
+
+
+class Answers(Protocol):
+    def logits(self, texts: Sequence[str]) -> Sequence[Mapping[Question, Sequence[float]]]: ...
+
+
+class _Passage(NamedTuple):
+    """What a part of the note says of one place."""
+
+    place: Place
+    clauses: list[Clause]
+    text: str  # As the network is shown it.
+
+
+class TrainedReader:
+    name = LOCAL
+
+    def __init__(self, network: Answers) -> None:
+        self._network = network
+        self._turn = threading.Lock()  # Cities share it, and a tokenizer serves one at a time.
+
+    def read(
+        self, text: str, mentions: Sequence[Mention], vocabulary: Vocabulary, posted: datetime
+    ) -> Reading:
+        rules = read_by_rules(text, mentions, vocabulary, posted)
+        clauses = parse(text, mentions, vocabulary) if len(text) <= MAX_NOTE_CHARS else []
+        if not clauses:  # Such a note is refused, though its danger is not.
+            return rules.model_copy(update={"reader": LOCAL})
+        passages = list(_passages(text, clauses, mentions, vocabulary))
+        with self._turn:
+            answers = self._network.logits([each.text for each in passages])
+        timing = Timing(text, clauses, posted, vocabulary)
+        findings: dict[tuple[Place, Flag, bool], Finding] = {}
+        guesses, dangers = [], {}
+        for passage, logits in zip(passages, answers, strict=True):
+            for flag in FLAGS:
+                for found, chance in _weigh(flag, passage, logits, rules, timing):
+                    if chance >= _SURE:
+                        findings[found.place, flag, found.is_later] = found
+                    elif chance >= _WORTH_ASKING and not found.is_later:
+                        guesses.append(found)
+            danger = _danger(text, passage, logits[DANGER], rules)
+            if danger and (danger.sure or danger.place not in dangers):
+                dangers[danger.place] = danger
+        return Reading(
+            reader=LOCAL,
+            findings=tuple(findings.values()),
+            guesses=tuple(
+                each for each in guesses if (each.place, each.flag, False) not in findings
+            ),
+            dangers=tuple(dangers.values()),
+        ).set_beside(rules)
+
+
+def _passages(
+    text: str, clauses: Sequence[Clause], mentions: Sequence[Mention], vocabulary: Vocabulary
+) -> Iterator[_Passage]:
+    """A long note is cut between sentences, or within one that is too long by itself."""
+    pieces: list[list[Clause]] = [[]]
+    for _, grouped in groupby(clauses, lambda clause: clause.sentence):
+        sentence = list(grouped)
+        for part in [sentence] if _fits(sentence) else [[each] for each in sentence]:
+            if pieces[-1] and not _fits([*pieces[-1], *part]):
+                pieces.append([])
+            pieces[-1] += part
+    starts = [0, *(piece[0].start for piece in pieces[1:])]
+    for piece, start, end in zip(pieces, starts, [*starts[1:], len(text)], strict=True):
+        inside = [
+            each._replace(start=each.start - start, end=each.end - start)
+            for each in mentions
+            if start <= each.start < end
+        ]
+        for place in dict.fromkeys([each.place for each in inside] or piece[0].places):
+            own = [each for each in piece if place in each.places] or piece
+            yield _Passage(place, own, about(place, text[start:end], inside, vocabulary))
+
+
+def _fits(clauses: Sequence[Clause]) -> bool:
+    places = {place for each in clauses for place in each.named}
+    return clauses[-1].end - clauses[0].start <= _PASSAGE_CHARS and len(places) <= _PASSAGE_PLACES
+
+
+def _weigh(
+    flag: Flag,
+    passage: _Passage,
+    logits: Mapping[Question, Sequence[float]],
+    rules: Reading,
+    timing: Timing,
+) -> Iterator[tuple[Finding, float]]:
+    """The likeliest thing said of the present, and of later, each with its chance."""
+    theirs = {f.is_later: f for f in rules.findings if (f.place, f.flag) == (passage.place, flag)}
+    if any(each.calls_off and each.span for each in theirs.values()):
+        # Moved, or cancelled for another day: the network has no answer that says so.
+        yield from ((each, 1) for each in theirs.values())
+        return
+    for later in (False, True):
+        question, same = Question(flag, later), theirs.get(later)
+        favoured, bonus = (same.value, _RULES_SAY) if same else (None, _RULES_SILENT)
+        chances = _chances(question, logits[question], {favoured: bonus})
+        value = max(question.answers[1:], key=lambda answer: chances[answer])
+        assert value is not None
+        if same and same.value == value:
+            yield same, chances[value]
+        elif later or True not in theirs or theirs[True].value != value:
+            clause = timing.likeliest(passage.clauses, flag, later)
+            evidence = quote(timing.text, clause.start, clause.end)
+            found = Finding(place=passage.place, flag=flag, value=value, evidence=evidence)
+            timed = timing.timed(found, clause, later) if later else [timing.ending(found, clause)]
+            yield from ((each, chances[value]) for each in timed)
+
+
+def _danger(text: str, passage: _Passage, logits: Sequence[float], rules: Reading) -> Danger | None:
+    theirs = next((each for each in rules.dangers if each.place == passage.place), None)
+    chance = _chances(DANGER, logits, {True: _RULES_SEE_DANGER} if theirs else {})[True]
+    if chance < _ASK_THE_LEADS:
+        return None
+    own = quote(text, passage.clauses[0].start, passage.clauses[-1].end)
+    return Danger(
+        place=passage.place, evidence=theirs.evidence if theirs else own, sure=chance >= _HOLD
+    )
+
+
+def _chances(
+    question: Question, logits: Sequence[float], bonus: Mapping[Answer, float]
+) -> dict[Answer, float]:
+    pairs = zip(question.answers, logits, strict=True)
+    weights = {answer: math.exp(logit + bonus.get(answer, 0)) for answer, logit in pairs}
+    return {answer: weight / sum(weights.values()) for answer, weight in weights.items()}

@@ -1,0 +1,80 @@
+""" "Send to zonebot": a message from any channel becomes a note, under a post that quotes it."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from agent.reading.findings import too_long
+from bot.cards import blocks
+from bot.cards.blocks import Message, by, quoted
+from bot.cards.clicks import Click, Target
+from bot.cards.overview import city_name
+from bot.cards.refusals import refusal_text
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.notes import intake
+from bot.slack.sender import RESPOND
+from bot.slack.words import words_of
+from bot.slack.workspace import Workspace, refuse_guests
+from storage.notes import SENT
+from storage.outbox import Priority
+from storage.rows import new_id
+
+SHORTCUT = "send_to_zonebot"
+_MOST_QUOTED = 1500
+_MOST_IN_A_BUTTON = 1900
+
+
+class Sent(BaseModel):
+    channel: str
+    ts: str
+    text: str
+
+
+def handle_shortcut(workspace: Workspace, body: dict[str, Any]) -> None:
+    try:
+        answer = _answer(workspace, body)
+    except Refusal as refusal:
+        answer = blocks.notice(refusal_text(refusal, workspace.first.config))
+    private = answer | {"response_type": "ephemeral", "replace_original": False}
+    with workspace.first.work(Priority.CLICK):
+        workspace.first.send(f"private:{new_id()}", body["response_url"], private, method=RESPOND)
+
+
+def send(city: City, sent: Sent, user: str) -> str:
+    key, store = f"{SENT}{sent.channel}:{sent.ts}", city.store
+    source = f" from <#{sent.channel}>" if sent.channel.startswith("C") else ""
+    post = blocks.notice(f"📨 Sent{source} {by(user)}: {quoted(sent.text, _MOST_QUOTED)}")
+    said = intake.Said(city.channel, key, key, user, sent.text, at=city.clock(), relayed=True)
+    with store.transaction():
+        if store.outbox.get(key) or store.notes.find(sent.channel, sent.ts):
+            raise Refusal("I have that message already.")
+        note = intake.receive(city, said)
+        with city.work(Priority.SAFETY if note and note.urgent else Priority.CLICK):
+            city.send(key, city.channel, post)
+    return f"Sent. I will answer in <#{city.channel}>."
+
+
+def _answer(workspace: Workspace, body: dict[str, Any]) -> Message:
+    message, user, channel = body["message"], body["user"]["id"], body["channel"]["id"]
+    config = (workspace.around(channel) or workspace.first).config
+    refuse_guests(config, workspace.person(config, user, body["user"].get("team_id")))
+    if message.get("user") == workspace.me.user_id:
+        raise Refusal("That message is my own.")
+    text, _, _, unread = words_of(message, workspace.me.user_id)
+    if not text:
+        raise Refusal(f"I cannot read {unread or 'any words in that'}. Please type the news.")
+    sent = Sent(channel=channel, ts=message["ts"], text=text)
+    rest = f" I could not read {unread}." if unread else ""
+    if city := workspace.around(channel):
+        return blocks.notice(send(city, sent, user) + rest)
+    # A zone's name proves no city: one may have a Downtown that the other has yet to report.
+    if len(sent.model_dump_json()) > _MOST_IN_A_BUTTON:
+        raise Refusal(too_long(text) or "That is too long for me to ask which city. Forward it.")
+    buttons = [
+        blocks.button(city_name(c.name), Click.SEND, Target.in_city(c.name, sent.model_dump_json()))
+        | {"action_id": f"{Click.SEND}:{index}"}
+        for index, c in enumerate(workspace.cities[:25])
+    ]
+    question = f"*Nothing is sent yet.* Which city is this about?{rest}"
+    return blocks.message(question, [blocks.section(question), *blocks.actions(buttons)])
