@@ -56,6 +56,8 @@ class Statement(Frozen):
             return False
         if newer.calls_off and newer.calls_off[0] <= self.since < newer.calls_off[1]:
             return True
+        if self.starts_at and newer.starts_at == self.starts_at:  # "No rain at 3 after all."
+            return True
         lapsed = newer.has_begun(now) and not newer.holds(now)
         return lapsed and not newer.timed and newer.at >= self.since and newer.value != self.value
 

@@ -18,7 +18,6 @@ from agent.readers import OpsNote, Read
 from agent.reading.findings import UNNAMED, Danger, Finding, Place, Reading
 from agent.reading.places import Mention, ZoneFinder
 from agent.reading.vocabulary import Vocabulary
-from agent.zone import Flag
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def read_by_model(
     question = prompts.note_request(text, several)
     data, reply = model.report([*prompts.prefix(), question], report_schema(several))
     note = Evidence(text, mentions, vocabulary, posted)
-    findings: dict[tuple[Place, Flag, bool], Finding] = {}
+    findings: dict[object, Finding] = {}
     dangers = []
     for place, topic, answer, fact in _facts(data, places):
         if topic == DANGER and (evidence := note.of_danger(fact.quote)):
@@ -50,7 +49,7 @@ def read_by_model(
         elif topic in TOPICS:
             flag, values = TOPICS[topic]
             claimed = Finding(place=place, flag=flag, value=values[answer], evidence=fact.quote)
-            findings |= {(place, flag, f.is_later): f for f in note.borne_out(claimed, fact.when)}
+            findings |= {f.slot: f for f in note.borne_out(claimed, fact.when)}
     reading = Reading(reader=model.name, findings=tuple(findings.values()), dangers=tuple(dangers))
     return reading, [question, reply]
 

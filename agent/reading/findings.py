@@ -63,6 +63,7 @@ class Span(Frozen):
     starts_at: float | None = None
     ends_at: float | None = None
     unclear: bool = False  # It is still to come, and the words do not say when.
+    set_at: float | None = None  # When a person gave it in place of the note's own.
 
 
 class Finding(Frozen):
@@ -80,6 +81,11 @@ class Finding(Frozen):
         return bool(self.span and (self.span.unclear or self.span.starts_at))
 
     @property
+    def slot(self) -> tuple[Place, Flag, object]:
+        """A note has one word on each: on a place's flag now, or from one time on."""
+        return self.place, self.flag, self.span and (self.span.unclear or self.span.starts_at)
+
+    @property
     def needs_a_time(self) -> bool:
         return bool(self.span and self.span.unclear and not self.calls_off)
 
@@ -91,7 +97,7 @@ class Finding(Frozen):
             value=self.value,
             evidence=self.evidence,
             reader=reader,
-            at=at,
+            at=span.set_at or at,
             starts_at=span.starts_at,
             expires_at=self.calls_off[1]
             if span.unclear and self.calls_off
@@ -147,8 +153,8 @@ class Reading(Frozen):
 
     def set_beside(self, rules: "Reading") -> "Reading":
         """With each value that the rules read otherwise marked."""
-        theirs = {(f.place, f.flag, f.is_later): f.value for f in rules.findings}
-        rivals = [theirs.get((f.place, f.flag, f.is_later)) for f in self.findings]
+        theirs = {each.slot: each.value for each in rules.findings}
+        rivals = [theirs.get(each.slot) for each in self.findings]
         return self.keeping(
             each if rival in (None, each.value) else each.model_copy(update={"rival": rival})
             for each, rival in zip(self.findings, rivals, strict=True)
@@ -172,10 +178,7 @@ def _about(zone: str, places: Places, findings: Iterable[Finding]) -> list[Findi
         return math.inf if CITYWIDE in zones else len(zones)
 
     here = [each for each in findings if covers(places.get(each.place, ()), zone)]
-    narrowest = {
-        (each.flag, each.is_later and each.span and each.span.starts_at): each
-        for each in sorted(here, key=breadth, reverse=True)
-    }
+    narrowest = {each.slot[1:]: each for each in sorted(here, key=breadth, reverse=True)}
     return list(narrowest.values())
 
 

@@ -33,7 +33,7 @@ def read_by_rules(
 ) -> Reading:
     """`posted` is in the city's time zone."""
     if len(text) > MAX_NOTE_CHARS:
-        return Reading(reader=RULES, dangers=_dangers_piece_by_piece(text, mentions, vocabulary))
+        return dangers_by_rules(text, mentions, vocabulary)
     clauses = parse(text, mentions, vocabulary)
     timing = Timing(text, clauses, posted, vocabulary)
     best: dict[tuple[Place, Flag, object], tuple[int, Finding]] = {}
@@ -50,12 +50,15 @@ def read_by_rules(
             for each in (
                 [found] if report.clause.mood == "past" else timing.timed(found, report.clause)
             ):
-                key = place, flag, each.is_later
+                key = each.slot
                 if firmness >= best.get(key, (0,))[0] and not _repeats(each, best.get(key)):
                     best[key] = firmness, each
+    findings = [finding for _, finding in best.values()]
+    # "Concert tomorrow. It lets out at 11" needs no question about when.
+    timed = {each.slot[:2] for each in findings if each.span and each.span.starts_at}
     return Reading(
         reader=RULES,
-        findings=tuple(finding for _, finding in best.values()),
+        findings=tuple(f for f in findings if not (f.needs_a_time and f.slot[:2] in timed)),
         dangers=find_dangers(text, clauses, vocabulary),
     )
 
@@ -64,6 +67,10 @@ def _repeats(finding: Finding, earlier: tuple[int, Finding] | None) -> bool:
     """In "closed at 8, reopens at 5", the second half only gives the end of the first."""
     span = earlier and earlier[1].span
     return bool(earlier and span and not span.unclear and earlier[1].value == finding.value)
+
+
+def dangers_by_rules(text: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> Reading:
+    return Reading(reader=RULES, dangers=_dangers_piece_by_piece(text, mentions, vocabulary))
 
 
 def is_small_talk(text: str, vocabulary: Vocabulary) -> bool:

@@ -1,5 +1,6 @@
 """From the words for a time to the span that they mean, by the city's clock."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from typing import TypeVar
@@ -20,6 +21,7 @@ _HOURS = {
     "night": (*range(17, 24), *range(6)),
 }
 _JUST_PAST, _EARLIER = timedelta(minutes=45), timedelta(hours=3)
+_ZONE = re.compile(r" ?([ECMP][SD]?T|UTC|GMT|BST|CES?T|IST|AE[SD]T|(?i:[ecmp][sd]t|utc|gmt))\b")
 _NIGHT_ENDS, _FIRST_MORNING_HOUR = 6, 7
 
 
@@ -38,6 +40,8 @@ def span_of(
     that it is the kind of thing held in the evening.
     """
     words = _words(text, times)
+    if not begun and _first(times, Clock, "start") and _is_in_another_zone(text, times, posted):
+        return Span(words=words, unclear=True)
     start = None if begun else _start(times, posted, later, evening)
     if start is None and not begun and (later or _is_another_time(times, posted)):
         return Span(words=words, unclear=True)
@@ -57,6 +61,20 @@ def day_of(times: Sequence[Time], posted: datetime) -> tuple[float, float] | Non
         return None
     midnight = datetime.combine(day, time(), posted.tzinfo)
     return midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
+
+
+def day_and_night_of(posted: datetime) -> tuple[float, float]:
+    """From one morning to the next."""
+    day = posted.date() - timedelta(days=posted.hour < _NIGHT_ENDS)
+    first, last = (_on(day + timedelta(days=n), _NIGHT_ENDS, 0, posted) for n in (0, 1))
+    return first.timestamp(), last.timestamp()
+
+
+def _is_in_another_zone(text: str, times: Sequence[Time], posted: datetime) -> bool:
+    """Such letters mean different zones in different countries, so they are asked about."""
+    ours, clocks = posted.tzname() or "", (t for t in times if isinstance(t.what, Clock))
+    named = [match[1].upper() for each in clocks if (match := _ZONE.match(text, each.end))]
+    return any((name[0], name[-1]) != (ours[:1], ours[-1:]) for name in named)
 
 
 def _start(times: Sequence[Time], posted: datetime, later: bool, evening: bool) -> datetime | None:
@@ -118,12 +136,14 @@ def _date(day: Day | None, posted: datetime) -> date | None:
     today = posted.date()
     if day is None or day.date is None:
         return day and today + relativedelta(days=day.ahead or 0, weekday=day.weekday)
+    too_far = today + timedelta(days=2 * HORIZON_DAYS)
     try:
         found = parser.parse(day.date, default=posted).date()
     except ValueError:
-        return date.max - timedelta(days=7)  # "31 June" is asked about, as any far date is.
+        return too_far  # "31 June" is asked about, as any far date is.
     step = relativedelta(months=1) if day.date[:-2].isdigit() else relativedelta(years=1)
-    return found if found >= today else found + step
+    found = found if found >= today else found + step
+    return found if today <= found < too_far else too_far
 
 
 def _first(times: Sequence[Time], kind: type[Kind], role: Role) -> Kind | None:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
+from agent.reading.findings import MAX_NOTE_CHARS
 from agent.reading.vocabulary import built_in
 
 Role = Literal["start", "end"]
@@ -56,11 +57,15 @@ class Time(NamedTuple):
 
 @lru_cache(maxsize=64)
 def find_times(text: str) -> tuple[Time, ...]:
+    if len(text) > MAX_NOTE_CHARS:  # It is refused unread, and this would be slow.
+        return ()
     said = "".join(unicodedata.normalize("NFKD", char.lower())[0] for char in text)
     said = said.replace("’", "'")
     found: list[Time] = []
+    taken: set[int] = set()
     for time in (*_vague(said), *_dates(said), *_lengths(said), *_clocks(said), *_days(said)):
-        if not any(each.start < time.end and time.start < each.end for each in found):
+        if taken.isdisjoint(range(time.start, time.end)):
+            taken.update(range(time.start, time.end))
             found.append(time)
     return tuple(sorted(found, key=lambda time: time.start))
 
@@ -119,7 +124,8 @@ def _days(said: str) -> Iterator[Time]:
                 or _before(r"(?:on|this|next|<ends>|\d+[ap]m?)", said, match.start())
                 or _before(r"\d\d?[:-]\d+", said, match.start())
             ):
-                yield _day(Day(weekday=weekday), match)
+                not_today = _before("next", said, match.start())
+                yield _day(Day(ahead=1 if not_today else 0, weekday=weekday), match)
     for name in PARTS_OF_DAY:
         for match in _pattern(rf"(?<!good )(?<!last )(?<!all )\b<{name}>\b").finditer(said):
             yield Time(PartOfDay(name), "start", *match.span())
@@ -188,7 +194,7 @@ _CLOCK = r"""(?x)(?<![\w:.$£€/])(?:
       | (?!an?\b|(?<!la\ )una?\b|uma?\b|une\b|einer?\b|een\b|do\b|due\b|couple)(?P<word><number>)
         (?:[- ](?P<spoken>fifteen|thirty|forty[- ]five))?)
     (?:\ (?:y|et?)\ (?P<plus>media|meia|cuarto|mezza|demie?))?
-    (?:\ ?(?P<half>[ap])\.?m\b\.? | (?P<letter>[ap]) | \ ?(?P<oclock><oclock>))? (?P<ish>[- ]?ish)?
+    (?:\ ?(?P<half>[ap])(?:m\b|\.m\b\.?) | (?P<letter>[ap]) | \ ?(?P<oclock><oclock>))? (?P<ish>[- ]?ish)?
 )(?![a-z\d]|[.,:/]\d)"""
 
 

@@ -8,14 +8,13 @@ from datetime import datetime
 from agent.reading.claims import claims_in
 from agent.reading.clauses import Clause
 from agent.reading.findings import Finding, Span
-from agent.reading.spans import day_of, span_of
+from agent.reading.spans import day_and_night_of, day_of, span_of
 from agent.reading.times import Clock, Day, Length, PartOfDay, Time
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Vocabulary
 from agent.zone import Flag, FlagValue
 
 _LETTING_OUT = r"\b(?:out|letout|ends?|finish\w*)\b"
-_CALLED_OFF_SECONDS = 18 * 3600  # "Cancelled", with no day, is said of today's or tonight's.
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,10 @@ class Timing:
         later = later or clause.mood == "future"
         if finding.flag == "event_flag" and (finding.value is False or _is_moved(times)):
             return self._event_off(finding, clause, times, later)
+        if _cancels_a_closure(finding, clause):
+            day = day_of(times, self.posted) or day_and_night_of(self.posted)
+            only = {"value": "none", "span": Span(words="", unclear=True), "calls_off": day}
+            return [finding.model_copy(update=only)]
         span = self._span(times, clause, later)
         an_end = finding.value in (False, "none") or clause.has("clears")
         if span and span.starts_at and _stops(clause) and an_end:
@@ -93,8 +96,7 @@ class Timing:
     def _event_off(
         self, finding: Finding, clause: Clause, times: Sequence[Time], later: bool
     ) -> list[Finding]:
-        now = self.posted.timestamp()
-        tonight = now - _CALLED_OFF_SECONDS, now + _CALLED_OFF_SECONDS
+        tonight = day_and_night_of(self.posted)  # With no day, it is said of today's or tonight's.
         around = [each for each in self.clauses if each.sentence == clause.sentence]
         if _is_moved(times):
             new = [t for t in times if t.moved or not isinstance(t.what, Clock | Length)]
@@ -168,6 +170,12 @@ def _lent_by(before: Sequence[Clause], clause: Clause, has_its_own: bool) -> lis
             return [each for each in other.times if each.role == "start" or not has_its_own]
         break
     return []
+
+
+def _cancels_a_closure(finding: Finding, clause: Clause) -> bool:
+    closure = not {"closure", "closures", "roadworks"}.isdisjoint(clause.words.values())
+    events = any(claim.flag == "event_flag" for claim in claims_in(clause)[0])
+    return finding.flag == "traffic_level" and closure and clause.has("cancelled") and not events
 
 
 def _stops(clause: Clause) -> bool:

@@ -54,13 +54,13 @@ class TrainedReader:
         with self._turn:
             answers = self._network.logits([each.text for each in passages])
         timing = Timing(text, clauses, posted, vocabulary)
-        findings: dict[tuple[Place, Flag, bool], Finding] = {}
+        findings: dict[object, Finding] = {}
         guesses, dangers = [], {}
         for passage, logits in zip(passages, answers, strict=True):
             for flag in FLAGS:
                 for found, chance in _weigh(flag, passage, logits, rules, timing):
                     if chance >= _SURE:
-                        findings[found.place, flag, found.is_later] = found
+                        findings[found.slot] = found
                     elif chance >= _WORTH_ASKING and not found.is_later:
                         guesses.append(found)
             danger = _danger(text, passage, logits[DANGER], rules)
@@ -69,9 +69,7 @@ class TrainedReader:
         return Reading(
             reader=LOCAL,
             findings=tuple(findings.values()),
-            guesses=tuple(
-                each for each in guesses if (each.place, each.flag, False) not in findings
-            ),
+            guesses=tuple(each for each in guesses if each.slot not in findings),
             dangers=tuple(dangers.values()),
         ).set_beside(rules)
 
@@ -112,10 +110,11 @@ def _weigh(
     timing: Timing,
 ) -> Iterator[tuple[Finding, float]]:
     """The likeliest thing said of the present, and of later, each with its chance."""
-    theirs = {f.is_later: f for f in rules.findings if (f.place, f.flag) == (passage.place, flag)}
+    all_theirs = [f for f in rules.findings if (f.place, f.flag) == (passage.place, flag)]
+    theirs = {each.is_later: each for each in all_theirs}
     if any(each.calls_off and each.span for each in theirs.values()):
         # Moved, or cancelled for another day: the network has no answer that says so.
-        yield from ((each, 1) for each in theirs.values())
+        yield from ((each, 1) for each in all_theirs)
         return
     for later in (False, True):
         question, same = Question(flag, later), theirs.get(later)
@@ -124,7 +123,7 @@ def _weigh(
         value = max(question.answers[1:], key=lambda answer: chances[answer])
         assert value is not None
         if same and same.value == value:
-            yield same, chances[value]
+            yield from ((f, chances[value]) for f in all_theirs if f.is_later == later)
         elif later or True not in theirs or theirs[True].value != value:
             clause = timing.likeliest(passage.clauses, flag, later)
             evidence = quote(timing.text, clause.start, clause.end)

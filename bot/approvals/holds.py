@@ -41,13 +41,17 @@ def place_holds(
     with city.work(Priority.SAFETY):
         held = {hold.zone: hold for hold in store.holds.in_force()}
         given = {"reason": reason, "author": author, "at": city.clock(), "note_id": note_id}
+        settled = [h for h in held.values() if sure and h.unsure and h.zone in zones]
+        for hold in settled:
+            store.holds.update(hold, unsure=False)
+        _redraw(city, settled)
+        for hold in (each for each in settled if note_id not in (None, each.note_id)):
+            # Another report takes the doubted one's place, and is news in its own words.
+            store.holds.update(hold, notice=None, **given)
         new = (zone for zone in dict.fromkeys(zones) if zone not in held)
         holds = [Hold.model_validate(given | {"zone": zone, "unsure": not sure}) for zone in new]
         store.holds.add(*holds)
-        for doubted in (h for h in held.values() if sure and h.unsure and h.zone in zones):
-            store.holds.update(doubted, unsure=False)
-            _redraw(city, [doubted])
-            holds.append(doubted)
+        holds += settled
         if not holds:
             return []
         for hold in holds:
@@ -110,7 +114,7 @@ def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
 
 def confirm(city: City, doubted: Hold, user: str) -> None:
     """With the others that its note raised. Call it outside any transaction."""
-    together = city.store.holds.of_note(doubted.note_id or "")
+    together = city.store.holds.of_note(doubted.note_id) if doubted.note_id else [doubted]
     zones = [hold.zone for hold in together if hold.unsure and hold.lifted_at is None]
     if not place_holds(city, zones, doubted.reason, user):
         raise Refusal("That question has been answered already. To hold a zone, use /zone hold.")
@@ -158,7 +162,10 @@ def _thread_of(store: Store, note: Note) -> Where:
 def _is_news(store: Store, note: Note, danger: Danger, zone: str) -> bool:
     """A lifted hold settles what had been said of its zone by then. A mended typo says no more."""
     lifts = [
-        h.lifted_at for h in store.holds.since(zone, note.at) if h.lifted_at and h.zone == zone
+        hold.lifted_at
+        for hold in store.holds.since(zone, note.at)
+        # "No emergency" answers the note that was asked about, and no other.
+        if hold.lifted_at and hold.zone == zone and (hold.note_id == note.id or not hold.unsure)
     ]
     if not lifts:
         return True

@@ -74,9 +74,8 @@ def hold_if_danger(city: City, proposal: StoredDecision, lead: str, reason: str)
     places = places_of(mentions)
     for danger in city.look_at(reason, mentions, city.clock()).dangers:
         named = [] if danger.place.citywide else places.get(danger.place)
-        if danger.sure:  # In doubt there is nobody to ask: the words are a lead's own.
-            where = card.channel, card.thread
-            place_holds(city, named or [card.zone], danger.evidence, lead, tell=where)
+        where = card.channel, card.thread
+        place_holds(city, named or [card.zone], danger.evidence, lead, tell=where, sure=danger.sure)
 
 
 def not_live(city: City, proposal: StoredDecision) -> NotLive:

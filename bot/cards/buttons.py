@@ -4,7 +4,7 @@ from agent import wording
 from agent.decision import Decision, Doubt
 from bot.cards import blocks
 from bot.cards.blocks import Block, button
-from bot.cards.clicks import Click, Target
+from bot.cards.clicks import IF_UNSURE, Click, Target
 from bot.cards.view import CardView
 from storage.actions import Action
 from storage.holds import Hold
@@ -78,7 +78,9 @@ def hold_buttons(hold: Hold, together: bool = False) -> list[Block]:
 def lift_button(hold: Hold, together: bool = False) -> Block:
     label = "Lift the city's hold…" if hold.citywide else "Lift hold"
     click = Click.LIFT_HOLDS if together else Click.LIFT_HOLD
-    return button("No emergency" if hold.unsure else label, click, Target(hold.id))
+    if hold.unsure:
+        return button("No emergency", click, Target(hold.id, IF_UNSURE))
+    return button(label, click, Target(hold.id))
 
 
 def _note_buttons(view: CardView) -> list[Block]:

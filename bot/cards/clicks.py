@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.city.setup import slug
 
 _CITY = "city:"
+IF_UNSURE = "unsure"  # On a button that lifts a hold only while it is still in doubt.
 
 
 class Click(StrEnum):

@@ -63,16 +63,20 @@ def schedule(plans: Sequence[Plan], config: Config) -> Message:
 
 def plan_buttons(plan: Plan) -> list[Block]:
     target = Target(plan.note.id, plan.key)
-    if plan.state in ("calls off", "called off"):
+    if plan.state == "calls off":
         return []
-    if plan.state == "cancelled":
+    if plan.state in ("cancelled", "called off"):
         return [blocks.button("Schedule again…", Click.CHANGE_TIME, target)]
     change = "Give the time…" if plan.state == "asking" else "Change time…"
     style = "primary" if plan.state == "asking" else None
-    return [
+    buttons = [
         blocks.button(change, Click.CHANGE_TIME, target, style),
         blocks.button("Cancel it", Click.CANCEL_PLAN, target),
     ]
+    if any(f.place.is_landmark or f.place in plan.note.picks for f in plan.findings):
+        wrong = Target(plan.note.id, plan.zones[0])
+        buttons.append(blocks.button("Wrong zone?", Click.UNDO_PICK, wrong))
+    return buttons
 
 
 def upcoming_line(plan: Plan, config: Config, now: float) -> str:
@@ -105,12 +109,13 @@ def _line(plan: Plan, config: Config) -> str:
         )
     if plan.state == "calls off":
         day = config.local((plan.findings[0].calls_off or (0, 0))[0])
-        return f"🗓️ *{plan.what} on {day:%a} {day.day} {day:%b}.* Any scheduled then is called off."
+        what = "event" if plan.findings[0].flag == "event_flag" else "closure"
+        return f"🗓️ *{names(plan.zones)}:* any {what} on {day:%a} {day.day} {day:%b} is called off."
     if plan.state == "cancelled":
         return f"🗓️ {plan.what}, {said}: *cancelled* {by(plan.changed_by)}."
     title = f"{plan.what}, {_span(plan, config, plan.note.at)}"
     if plan.state == "called off":
-        return f"🗓️ {title}: *called off* by a later note."
+        return f"🗓️ {title}: *called off*, or replaced, by a later note."
     source = f"Time set {by(plan.changed_by)}." if plan.changed_by else f"From {said}."
     look = config.clock_time((plan.starts_at or 0) - LEAD_SECONDS, plan.starts_at)
     then = (

@@ -19,7 +19,7 @@ def remind(city: City, note: Note) -> Iterator[float]:
     asked_at = unsure[0].at if unsure else max(note.received_at, note.edited_at)
     times = [asked_at + seconds for seconds in _AFTER_SECONDS]
     yield from times
-    key = f"remind:{note.id}:{sum(at <= city.clock() for at in times)}"
+    key = f"remind:{note.id}:{asked_at}:{sum(at <= city.clock() for at in times)}"
     if times[0] <= city.clock() and not store.outbox.get(key):
         words = unsure[0].reason if unsure else note.unplaced_danger or ""
         message = unanswered(words, [each.zone for each in unsure], city.leads.mentions())

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from agent.corrections import LEAD_SECONDS
 from agent.reading.findings import UNNAMED, Place, Reading, covers
 from bot.cards import blocks, picker, schedule, summary
 from bot.cards.blocks import Message
@@ -25,6 +26,7 @@ _SCHEDULE = Topic(kind="schedule")
 
 
 def answer(city: City, note: Note, rules: Reading) -> None:
+    began = city.clock()  # What falls due while this runs must still wake the note.
     wide = note.citywide or len(note.zones) > city.config.alerts.cards
     if note.state == "kept" and (wide or city.has_model):
         note = _offer_to_the_graph(city, note)  # Its replies depend on whether it is read.
@@ -50,7 +52,7 @@ def answer(city: City, note: Note, rules: Reading) -> None:
     cards = arrange(city, note, wanted, NoteSays(plans.due_part(city, note, rules), due))
     _reconsider(city, cards)
     times = [*plans.next_changes(planned), *remind(city, note)]
-    if (due_at := min((at for at in times if at > city.clock()), default=None)) != note.due_at:
+    if (due_at := min((at for at in times if at > began), default=None)) != note.due_at:
         city.store.notes.update(note, due_at=due_at)
 
 
@@ -94,7 +96,8 @@ def _tell_what_came_due(city: City, note: Note, planned: list[schedule.Plan]) ->
             for reply, topic in note.replies.items()
             if topic == _SUMMARY or (topic.kind == "card" and topic.about in plan.zones)
         ]
-        if shown and note.due_at and note.due_at <= city.clock() and not outbox.get(key):
+        just_now = note.due_at and note.due_at <= (plan.starts_at or 0) - LEAD_SECONDS
+        if shown and just_now and not outbox.get(key):
             thread = outbox.thread_of(note.channel, note.thread_ts)
             notice = schedule.come_due(plan, city.link(shown[0], thread), city.config)
             city.send(key, note.channel, notice, thread)

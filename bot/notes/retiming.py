@@ -3,7 +3,7 @@
 from agent.reading.findings import Span
 from agent.reading.spans import HORIZON_DAYS, day_of, span_of
 from agent.reading.times import Clock, Day, Time, find_times
-from agent.reading.tokens import words
+from agent.reading.tokens import meant, words
 from bot.cards.schedule import Plan
 from bot.city.city import City
 from bot.city.refusals import Refusal
@@ -15,12 +15,14 @@ from storage.notes import NewTime, Note
 _AROUND_A_TIME = set(
     words(
         "actually no nope sorry oops oh wait i meant mean it its is be will now make that at from "
-        "about around to moved pushed back delayed starts start should looks like correction ok"
+        "about around to moved pushed back delayed starts start should looks like correction ok "
+        "push by on again"
     )
 )
 _CORRECTING = set(words("actually sorry meant make correction moved pushed starts"))
 _CANCELLING = set(words("cancel cancelled canceled off scratch nvm mind forget"))
 _AROUND_CANCELLING = _CANCELLING | set(words("that it its this called never please sorry now is"))
+_LONGEST_ANSWER = 200
 _EXAMPLES = "such as `22:30`, `in 40 min`, `Sunday 8-2` or `now`"
 
 
@@ -43,34 +45,39 @@ def cancel(city: City, plan: Plan, user: str, reply: Note | None = None) -> None
 
 def take_typed_time(city: City, reply: Note) -> bool:
     """Whether the reply is only a time, or "cancel", under something scheduled."""
+    if not reply.is_reply or len(reply.text) > _LONGEST_ANSWER or "?" in reply.text:
+        return False
     times = find_times(reply.text)
     rest = "".join(
         c for i, c in enumerate(reply.text) if not any(t.start <= i < t.end for t in times)
     )
-    said = {word for word in words(rest) if word.isalnum()}
+    said = {meant(word, ["cancel"]) or word for word in words(rest) if word.isalnum()}
     cancels = bool(said & _CANCELLING) and said <= _AROUND_CANCELLING and not times
     a_time = times or "now" in said or any(word[0].isdigit() for word in said)
     a_time = a_time and {word for word in said if not word[0].isdigit()} <= _AROUND_A_TIME
-    if not reply.is_reply or "?" in reply.text or not (cancels or a_time):
+    if not (cancels or a_time):
         return False
+    earlier = earlier_in_thread(city.store, reply)
+    if any(note.state == "queued" and find_times(note.text) for note in earlier):
+        raise Refusal("Nothing changed: I am still reading that note. Say it again once I answer.")
     plans = [
         plan
-        for note in earlier_in_thread(city.store, reply)
+        for note in earlier
         if note.state == "read"
         for plan in plans_of(city, note, reading_in_use(city, note))
-        if plan.state in ("asking", "waiting")
+        if plan.state in ("asking", "waiting") or (times and plan.state == "cancelled")
     ]
-    meant = [] if cancels else [plan for plan in plans if plan.state == "asking"]
+    about = [] if cancels else [plan for plan in plans if plan.state == "asking"]
     # A bare "10" or "now" answers a question, but is too little to move what is settled.
-    if not (meant or cancels or times or said & _CORRECTING):
+    if not (about or cancels or times or said & _CORRECTING):
         return False
-    if (meant := meant or plans)[1:]:
+    if (about := about or plans)[1:]:
         raise Refusal("More than one thing is scheduled here, so please use its button.")
-    if meant and cancels:
-        cancel(city, meant[0], reply.author, reply)
-    elif meant:
-        change_time(city, meant[0], reply.text, reply.author, reply)
-    return bool(meant)
+    if about and cancels:
+        cancel(city, about[0], reply.author, reply)
+    elif about:
+        change_time(city, about[0], reply.text, reply.author, reply)
+    return bool(about)
 
 
 def take_back_typed_times(city: City, reply: Note) -> None:
@@ -116,4 +123,5 @@ def _span(city: City, plan: Plan, typed: str, at: float) -> Span:
     start = span.starts_at or (any(t.role == "start" for t in times) and at) or None
     start = start or (plan.starts_at if times else None) or at
     length = plan.ends_at - plan.starts_at if plan.starts_at else None
-    return Span(words=typed, starts_at=start, ends_at=span.ends_at or (length and start + length))
+    end = span.ends_at or (length and start + length)
+    return Span(words=typed, starts_at=start, ends_at=end, set_at=at)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent.reading.findings import UNNAMED, Reading, too_long
 from agent.reading.first_look import cannot_wait
 from agent.reading.places import Mention
-from agent.reading.rules import is_small_talk, read_by_rules
+from agent.reading.rules import dangers_by_rules, is_small_talk
 from agent.zone import FLAGS
 from bot.approvals import holds
 from bot.approvals.fixes import reweigh_fixes
@@ -21,6 +21,7 @@ from bot.notes import picking, placing, replies, retiming
 from bot.notes.intake import MESSAGE_LIMIT
 from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
+from bot.zones.new_times import with_new_times
 from storage.database import StorageError
 from storage.notes import Note
 from storage.outbox import Priority
@@ -121,7 +122,7 @@ def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -
     try:
         return city.look_at(text, mentions, note.at)
     except Exception:  # The note is reported as unread, but an emergency in it must still hold.
-        rules = read_by_rules(text, mentions, city.finder.vocabulary, city.config.local(note.at))
+        rules = dangers_by_rules(text, mentions, city.finder.vocabulary)
         if note.heard and not note.deleted:
             places = placing.locate(city, note, mentions, rules)
             holds.hold_for(city, note.model_copy(update={"places": places}), rules)
@@ -204,7 +205,9 @@ def _is_pressing(city: City, note: Note, rules: Reading) -> bool:
 
 def _lasts(city: City, note: Note, rules: Reading) -> bool:
     """Whether it speaks of a time that is not yet over, however old it is."""
-    said = (each.statement(rules.reader, note.at, city.note_seconds) for each in rules.findings)
+    readings = [rules, *(each.reading for each in city.store.readings.of_other_wordings(note))]
+    findings = (f for each in readings for f in with_new_times(note, each).findings)
+    said = (each.statement(rules.reader, note.at, city.note_seconds) for each in findings)
     return bool(note.due_at) or any((each.expires_at or 0) > city.clock() for each in said)
 
 

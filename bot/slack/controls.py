@@ -6,7 +6,7 @@ from functools import wraps
 from bot.approvals import controls, fixes, holds, misreadings, verdicts
 from bot.cards import blocks, modals
 from bot.cards.blocks import Block, escape
-from bot.cards.clicks import Click
+from bot.cards.clicks import IF_UNSURE, Click
 from bot.cards.holds import HoldOffer
 from bot.city.city import City
 from bot.city.refusals import Refusal
@@ -20,6 +20,7 @@ from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to
 from storage.cards import Card
+from storage.holds import Hold
 from storage.outbox import Priority, Thread
 
 FOR_LEADS = {
@@ -196,7 +197,7 @@ def _send(p: Press) -> str:
 
 @_atomic
 def _lift(p: Press) -> str | Block | None:
-    hold = p.row(p.city.store.holds)
+    [hold] = _meant(p, [p.row(p.city.store.holds)])
     if hold.citywide and hold.lifted_at is None and not p.view:
         return modals.free_city_modal(hold)
     holds.lift(p.city, [hold], p.user)
@@ -209,9 +210,16 @@ def _lift_together(p: Press) -> str | None:
     stored = p.city.store.holds
     first = p.row(stored)
     together = stored.of_note(first.note_id) if first.note_id else stored.under(first.notice or "")
-    zones = [hold for hold in together if not hold.citywide]
+    zones = _meant(p, [hold for hold in together if not hold.citywide])
     holds.lift(p.city, zones, p.user)
     return hold_commands.still_held(p.city.store, zones)
+
+
+def _meant(p: Press, found: list[Hold]) -> list[Hold]:
+    meant = [hold for hold in found if hold.unsure or p.target.detail != IF_UNSURE]
+    if not meant:
+        raise Refusal("Nothing was lifted: that has since been confirmed as an emergency.")
+    return meant
 
 
 def _share(p: Press) -> None:

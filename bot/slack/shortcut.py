@@ -47,7 +47,8 @@ def send(city: City, sent: Sent, user: str) -> str:
     post = blocks.notice(f"📨 Sent{source} {by(user)}: {quoted(sent.text, _MOST_QUOTED)}")
     said = intake.Said(city.channel, key, key, user, sent.text, at=city.clock(), relayed=True)
     with store.transaction():
-        if store.outbox.get(key) or store.notes.find(sent.channel, sent.ts):
+        known = store.notes.find(sent.channel, sent.ts)
+        if store.outbox.get(key) or (known and known.state != "closed"):
             raise Refusal("I have that message already.")
         note = intake.receive(city, said)
         with city.work(Priority.SAFETY if note and note.urgent else Priority.CLICK):

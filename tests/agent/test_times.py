@@ -41,6 +41,11 @@ def spans(text, posted=FRIDAY):
         ("dry until 11, then rain", [(False, None, "Fri 23:00"), (True, "Fri 23:00", None)]),
         ("concert pushed back to 11", [(False, None, "Fri 23:00"), (True, "Fri 23:00", None)]),
         ("arena pushed back to 11", [(False, None, "Fri 23:00"), (True, "Fri 23:00", None)]),
+        (
+            "game at 11pm. Concert Sunday at 8pm",
+            [(True, "Fri 23:00", None), (True, "Sun 20:00", None)],
+        ),
+        ("rain at 11pm ET", [(True, "Fri 23:00", None)]),
         ("lluvia a partir de las 23h", [(True, "Fri 23:00", None)]),
         ("Konzert um halb elf", [(True, "Fri 22:30", None)]),
     ],
@@ -51,10 +56,24 @@ def test_a_time_is_resolved_in_the_citys_zone_from_when_the_note_was_posted(text
 
 @pytest.mark.parametrize(
     "text",
-    ["rain later", "concert tomorrow", "marathon on Sunday", "will rain", "parade 31 June at 10am"],
+    [
+        "rain later",
+        "concert tomorrow",
+        "marathon on Sunday",
+        "will rain",
+        "parade 31 June at 10am",
+        "game on 9999-12-31 at midnight",
+        "rain at 11pm PST",
+    ],
 )
 def test_an_unclear_time_is_never_now(text):
     assert spans(text) == [(True, "?")]
+
+
+def test_next_friday_is_never_today():
+    [found] = read("parade next Friday at 10pm").findings
+
+    assert found.span.starts_at == FRIDAY.replace(day=12, hour=22).timestamp()
 
 
 def test_tonight_is_now_only_once_it_is_evening():

@@ -76,12 +76,24 @@ def test_possible_danger_ends_nothing_until_it_is_confirmed(shift):
     assert "Lift hold" in controls(card)
 
 
-def test_a_surer_note_settles_the_question(shift):
-    shift.say(BANGS)
+def test_a_surer_note_calls_the_leads_in_its_own_words_and_outlasts_a_late_no(shift):
+    asked = dict(shift.card(BANGS))
 
-    shift.say("Stadium: gas leak")
+    card = shift.card("Stadium: gas leak")
+    shift.click(asked, "No emergency")
 
     assert not shift.store.holds.on(STADIUM).unsure
+    assert "gas leak" in words(card)
+    assert any("on hold" in post for post in shift.slack.notified(LEADS_GROUP))
+
+
+def test_no_emergency_answers_only_the_note_that_was_asked_about(shift):
+    asked = shift.card(BANGS)
+    shift.say("Stadium: gas leak", without=["notes"])
+
+    shift.click(asked, "No emergency")
+
+    assert shift.store.holds.on(STADIUM)
 
 
 def test_only_a_lead_says_that_it_is_no_emergency_and_then_work_resumes_unreminded(shift):

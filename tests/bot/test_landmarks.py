@@ -38,6 +38,7 @@ def test_the_answer_is_remembered_listed_and_forgotten(shift):
     shift.restart()
 
     assert "Scheduled: Stadium Area" in words(first)
+    assert "Wrong zone?" in controls(first)
     assert "Rain: no → yes" in words(second)
     assert "Stadium Area" in words(shift.card("msg gridlocked"))
     assert "*MSG* is in Stadium Area" in words(shift.zone("places"))

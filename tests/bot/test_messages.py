@@ -171,6 +171,13 @@ def test_a_sent_notes_thread_works_as_any_other(shift):
     assert "Rain: no → yes" in words(*shift.replies(sent["ts"]))
 
 
+def test_a_lead_can_send_on_a_guests_emergency(shift):
+    shift.workspace.shortcut(LEAD, shift.say(LEAK, GUEST))
+    shift.settle()
+
+    assert shift.store.holds.on(STADIUM)
+
+
 def test_a_guest_cannot_use_the_shortcut(shift):
     shift.workspace.shortcut(GUEST, in_the_field(shift, LEAK))
     shift.settle()

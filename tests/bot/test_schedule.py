@@ -123,15 +123,39 @@ def test_what_is_taken_back_hours_later_never_comes_due(shift, how):
 
 def test_a_cancellation_spares_another_days_event_and_deleting_it_brings_tonights_back(shift):
     tonight = shift.card(NOTICE)
-    sunday = shift.card("Old Town marathon Sunday 8-2")
+    sunday = shift.card("Old Town marathon tomorrow 8-2")
 
     ts = shift.say("Old Town concert cancelled")
     assert ("called off" in words(tonight), "called off" in words(sunday)) == (True, False)
     shift.delete(ts)
-    shift.say("Old Town: Sunday's marathon is cancelled")
+    shift.say("Old Town: tomorrow's marathon is cancelled")
 
     assert ("called off" in words(tonight), "called off" in words(sunday)) == (False, True)
     assert flags(shift) == {}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("road closure 11pm-2am", "road closure cancelled"),
+        ("rain at 11", "no rain at 11 after all"),
+    ],
+)
+def test_a_closure_or_rain_can_be_called_off_too_and_brought_back(shift, first, second):
+    plan = shift.card(f"Old Town {first}")
+
+    shift.say(f"Old Town {second}")
+    assert ("called off" in words(plan), flags(shift)) == (True, {})
+    give_time(shift, plan, "Schedule again…", "11pm")
+
+    assert "Scheduled" in words(plan)
+
+
+@pytest.mark.parametrize("reply", ["push it back 30 min", "delayed by an hour"])
+def test_a_change_with_no_clear_time_is_refused_and_not_ignored(shift, reply):
+    shift.say(reply, thread=shift.say(NOTICE))
+
+    assert "nothing changed" in shift.told(OPERATOR)
 
 
 def test_pushed_back_takes_the_place_of_the_earlier_time(shift):
