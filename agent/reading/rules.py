@@ -37,6 +37,7 @@ def read_by_rules(
     clauses = parse(text, mentions, vocabulary)
     timing = Timing(text, clauses, posted, vocabulary)
     best: dict[tuple[Place, Flag, object], tuple[int, Finding]] = {}
+    present: list[Finding] = []
     for report in _reports(clauses):
         verdict = report.claim.verdict()
         if verdict is None or not _is_stated(report, verdict[0]):
@@ -50,10 +51,16 @@ def read_by_rules(
             for each in (
                 [found] if report.clause.mood == "past" else timing.timed(found, report.clause)
             ):
+                present += [each] if report.clause.has("now", "still", "ongoing") else []
                 key = each.slot
                 if firmness >= best.get(key, (0,))[0] and not _repeats(each, best.get(key)):
                     best[key] = firmness, each
     findings = [finding for _, finding in best.values()]
+    # In "brollies out, rain from 6", the first half is of the same rain as the second.
+    coming = {(f.place, f.flag, f.value) for f in findings if f.is_later}
+    findings = [
+        f for f in findings if f.span or f in present or (f.place, f.flag, f.value) not in coming
+    ]
     # "Concert tomorrow. It lets out at 11" needs no question about when.
     timed = {each.slot[:2] for each in findings if each.span and each.span.starts_at}
     return Reading(

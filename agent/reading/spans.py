@@ -86,6 +86,8 @@ def _start(times: Sequence[Time], posted: datetime, later: bool, evening: bool) 
     until = _first(times, Clock, "end")
     if until and len(until.hours) == 1:  # In "2-6pm", the end settles the start.
         hours = [min(hours, key=lambda hour: (until.hours[0] - hour) % 24)]
+    elif until and len(hours) > 1 and hours[0] >= 8 and 3 <= until.hours[0] <= 7 and not part:
+        evening = False  # "10-6" is a day's opening hours.
     day = _date(named, posted)
     if day and day != posted.date():
         usual = (

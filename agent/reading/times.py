@@ -59,8 +59,7 @@ class Time(NamedTuple):
 def find_times(text: str) -> tuple[Time, ...]:
     if len(text) > MAX_NOTE_CHARS:  # It is refused unread, and this would be slow.
         return ()
-    said = "".join(unicodedata.normalize("NFKD", char.lower())[0] for char in text)
-    said = said.replace("’", "'")
+    said = _folded(text)
     found: list[Time] = []
     taken: set[int] = set()
     for time in (*_vague(said), *_dates(said), *_lengths(said), *_clocks(said), *_days(said)):
@@ -68,6 +67,25 @@ def find_times(text: str) -> tuple[Time, ...]:
             taken.update(range(time.start, time.end))
             found.append(time)
     return tuple(sorted(found, key=lambda time: time.start))
+
+
+def has_unread_time(text: str, start: int, end: int, lengths: bool) -> bool:
+    """Between two positions. With `lengths`, a bare "40 min" or an opening "2305" is one too."""
+    said = list(_folded(text[start:end]))
+    for time in find_times(text):
+        for index in range(max(time.start, start), min(time.end, end)):
+            said[index - start] = " "
+    rest = "".join(said)
+    length = r"(?<![\w-])(?:\d+ ?|\w+ty |an |<number> )(?:<hours>|<minutes>)\b(?! ago)|^\s*[012]\d[0-5]\d "
+    return bool(_pattern(r"(?<![a-z])<unread>" + (f"|{length}" if lengths else "")).search(rest))
+
+
+def _folded(text: str) -> str:
+    """Without accents or capitals, each character staying where it was."""
+    plain = (
+        char if char > "\u3000" else unicodedata.normalize("NFKD", char.lower())[0] for char in text
+    )
+    return "".join(plain).replace("’", "'")
 
 
 @cache

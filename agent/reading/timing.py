@@ -9,7 +9,7 @@ from agent.reading.claims import claims_in
 from agent.reading.clauses import Clause
 from agent.reading.findings import Finding, Span
 from agent.reading.spans import day_and_night_of, day_of, span_of
-from agent.reading.times import Clock, Day, Length, PartOfDay, Time
+from agent.reading.times import Clock, Day, Length, PartOfDay, Time, has_unread_time
 from agent.reading.tokens import tokenize
 from agent.reading.vocabulary import Vocabulary
 from agent.zone import Flag, FlagValue
@@ -38,6 +38,8 @@ class Timing:
             only = {"value": "none", "span": Span(words="", unclear=True), "calls_off": day}
             return [finding.model_copy(update=only)]
         span = self._span(times, clause, later)
+        if span is None and self._may_be_for_later(finding, clause):
+            span = Span(words="", unclear=True)
         an_end = finding.value in (False, "none") or clause.has("clears")
         if span and span.starts_at and _stops(clause) and an_end:
             return self._until(finding, span)
@@ -79,6 +81,17 @@ class Timing:
 
         return max(clauses, key=fit)
 
+    def _may_be_for_later(self, finding: Finding, clause: Clause) -> bool:
+        """Its sentence seems to have a time that was not read, and nothing says that it is now."""
+        sentence = [each for each in self.clauses if each.sentence == clause.sentence]
+        if finding.value in (False, "none") or clause.has("now", "still", "crash") or clause.times:
+            return False
+        # Minutes beside traffic are a delay.
+        roads = any(claim.flag == "traffic_level" for c in sentence for claim in claims_in(c)[0])
+        if finding.flag == "traffic_level" and "clos" not in self.text.lower():
+            return False
+        return has_unread_time(self.text, sentence[0].start, sentence[-1].end, lengths=not roads)
+
     def _span(self, times: Sequence[Time], clause: Clause, later: bool) -> Span | None:
         lists, said = self.vocabulary.lists, set(clause.words.values())
         present = said & lists["begun"] or (clause.has("now") and not clause.starts)
@@ -89,6 +102,7 @@ class Timing:
         # "Rain expected until 4" has a word for the future in it, and is of the present.
         only_an_end = times and all(t.role == "end" or isinstance(t.what, PartOfDay) for t in times)
         later = later and not (only_an_end and any(t.role == "end" for t in times))
+        times = sorted(times, key=lambda each: not each.moved)  # A new time outranks the old.
         if any(_is_exact(each, "start") for each in times):  # "At 8pm" may be an hour ago.
             later = clause.has("future") or _is_moved(times)
         return span_of(self.text, times, self.posted, later=later, begun=begun, evening=evening)
