@@ -76,7 +76,8 @@ def has_unread_time(text: str, start: int, end: int, lengths: bool) -> bool:
         for index in range(max(time.start, start), min(time.end, end)):
             said[index - start] = " "
     rest = "".join(said)
-    length = r"(?<![\w-])(?:\d+ ?|\w+ty |an |<number> )(?:<hours>|<minutes>)\b(?! ago)|^\s*[012]\d[0-5]\d "
+    length = r"(?<![\w-])(?:\d+ ?|\w+ty |an |<number> )(?:<hours>|<minutes>)\b(?! ago)"
+    length += r"|^\s*[012]\d[0-5]\d "
     return bool(_pattern(r"(?<![a-z])<unread>" + (f"|{length}" if lengths else "")).search(rest))
 
 
@@ -163,7 +164,7 @@ _LENGTH = r"""(?x)(?<![\w:.])(?:
     (?:(?:\ and)?\ ?(?P<minutes>[0-5]\d)(?:\ ?<minutes>)?)?
   | (?:(?<=next\ )|(?<=another\ ))(?P<one><hours>)
   | (?:(?<=in\ )|(?<=in\ ~)|(?<=about\ ))(?P<bare>[1-9][05]|5|<number>)
-    (?=\ ?(?:$|[,.;!)]|ish|or\ so|at\ |so\ |and\ ))
+    (?=\ ?(?:$|[,.;!)]|ish|or\ so|(?:at|so|and|for)\ ))
 )(?:\ (?:(?:and|n|&)\ a|y|et?)\ (?P<plus>half|quarter|media|meia|demie))?(?![a-z\d])"""
 
 
@@ -172,7 +173,8 @@ def _lengths(said: str) -> Iterator[Time]:
         (start, end), seconds = match.span(), _seconds(match)
         hedges = r"(?:\s*<roughly>){0,3}"
         after = _pattern(
-            r" (?:(from now|out|away|until|till?|before|mein|baad)|(more|left|to go|mas|aur))\b"
+            r" (?:(from now|out|away|(?:to go |left )?(?:until|till?|before)|mein|baad)"
+            r"|(more|left|to go|mas|aur))\b"
         )
         tail = after.match(said, end)
         if said.startswith(" ago", end) or seconds < 120:
@@ -212,7 +214,8 @@ _CLOCK = r"""(?x)(?<![\w:.$£€/])(?:
       | (?!an?\b|(?<!la\ )una?\b|uma?\b|une\b|einer?\b|een\b|do\b|due\b|couple)(?P<word><number>)
         (?:[- ](?P<spoken>fifteen|thirty|forty[- ]five))?)
     (?:\ (?:y|et?)\ (?P<plus>media|meia|cuarto|mezza|demie?))?
-    (?:\ ?(?P<half>[ap])(?:m\b|\.m\b\.?) | (?P<letter>[ap]) | \ ?(?P<oclock><oclock>))? (?P<ish>[- ]?ish)?
+    (?:\ ?(?P<half>[ap])(?:m\b|\.m\b\.?)
+      | (?P<letter>[ap]) | \ ?(?P<oclock><oclock>))? (?P<ish>[- ]?ish)?
 )(?![a-z\d]|[.,:/]\d)"""
 
 
@@ -232,8 +235,9 @@ def _clocks(said: str) -> Iterator[Time]:
             radio = match[0] == "10" and joined == "-" and not (lead or _after_a_day(match))
             if _is_counted(other) or (radio and not _is_firm(other)):  # "10-4"
                 continue
-            if moved:
-                yield Time(until, "start", first, other.end(), moved)
+            nearly = (until.hours[0] - clock.hours[0]) % 12 <= 1
+            if moved or (nearly and joined.strip() in ("->", "→")):
+                yield Time(until, "start", first, other.end(), moved=True)
             else:
                 yield Time(clock, "start", first, end)
                 yield Time(until, "end", end, other.end())

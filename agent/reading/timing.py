@@ -82,8 +82,13 @@ class Timing:
         return max(clauses, key=fit)
 
     def _may_be_for_later(self, finding: Finding, clause: Clause) -> bool:
-        """Its sentence seems to have a time that was not read, and nothing says that it is now."""
-        sentence = [each for each in self.clauses if each.sentence == clause.sentence]
+        """Its sentence, or the next, seems to have an unread time, and nothing says it is now."""
+        sentence = [
+            each
+            for each in self.clauses
+            if each.sentence == clause.sentence
+            or (self._sentences_on(clause, each) == 1 and not claims_in(each)[0])
+        ]
         if finding.value in (False, "none") or clause.has("now", "still", "crash") or clause.times:
             return False
         # Minutes beside traffic are a delay.
@@ -91,6 +96,12 @@ class Timing:
         if finding.flag == "traffic_level" and "clos" not in self.text.lower():
             return False
         return has_unread_time(self.text, sentence[0].start, sentence[-1].end, lengths=not roads)
+
+    def _sentences_on(self, clause: Clause, other: Clause) -> int:
+        """A full stop and a line break together end only one."""
+        return len(
+            {c.sentence for c in self.clauses if clause.sentence < c.sentence <= other.sentence}
+        )
 
     def _span(self, times: Sequence[Time], clause: Clause, later: bool) -> Span | None:
         lists, said = self.vocabulary.lists, set(clause.words.values())
@@ -151,7 +162,7 @@ class Timing:
         for other in self.clauses[at + 1 :]:
             flags = {claim.flag for claim in claims_in(other)[0]}
             elsewhere = other.named and other.places != clause.places
-            if flags - {flag} or elsewhere or other.sentence > clause.sentence + 1:
+            if flags - {flag} or elsewhere or self._sentences_on(clause, other) > 1:
                 break
             started = flag != "event_flag" or any(_is_exact(t, "start") for t in times)
             if _stops(other) and started:
