@@ -1,6 +1,9 @@
 """A finished decision, as plain data that can be stored and shown."""
 
+from typing import NamedTuple
+
 from agent.corrections import Statement
+from agent.foresight.outlook import Outlook
 from agent.imbalance import Imbalance
 from agent.policy.choice import choose
 from agent.policy.evaluate import Evaluation
@@ -23,6 +26,18 @@ class Preview(Frozen):
     tips_to: Imbalance | None
 
 
+class Gain(NamedTuple):
+    """Over doing nothing, in whole amounts that add up."""
+
+    revenue: int
+    incentives: int
+    assumed: int  # From the assumed costs of lost riders and idle drivers. It is not cash.
+
+    @property
+    def cash(self) -> int:
+        return self.revenue - self.incentives
+
+
 class Decision(Frozen):
     snapshot: Snapshot
     flags: Flags
@@ -31,6 +46,8 @@ class Decision(Frozen):
     table: tuple[Evaluation, ...]
     doubts: tuple[Doubt, ...] = ()
     guesses: tuple[Statement, ...] = ()
+    hangs_on: str | None = None  # An assumed constant that would change the pick if off by half.
+    outlook: Outlook | None = None
     hold: str | None = None
     preview: Preview | None = None
     currency: str = "$"
@@ -54,5 +71,14 @@ class Decision(Frozen):
 
     def gain(self, row: Evaluation) -> int:
         """Over doing nothing, between the whole amounts that the table shows."""
-        nothing = next(each for each in self.table if each.policy == "do_nothing")
-        return round(row.profit) - round(nothing.profit)
+        return round(row.profit) - round(self._nothing.profit)
+
+    def parts_of_gain(self, row: Evaluation) -> Gain | None:
+        if row.revenue is None or row.cash_cost is None or self._nothing.revenue is None:
+            return None
+        revenue, incentives = round(row.revenue - self._nothing.revenue), round(row.cash_cost)
+        return Gain(revenue, incentives, self.gain(row) - revenue + incentives)
+
+    @property
+    def _nothing(self) -> Evaluation:
+        return next(each for each in self.table if each.policy == "do_nothing")

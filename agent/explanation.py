@@ -31,6 +31,7 @@ _SPELT = re.compile(
 _THAN_NOTHING = re.compile(
     r"\b(?:more than|better than|over|beats|compared (?:to|with)) doing nothing"
 )
+_EARNS = re.compile(r"\b(?:earn|mak|bring|generat)\w* (?:[a-z]+ ){0,3}?[^\w\s]{0,5}(\d[\d,]*)")
 _AGAINST = re.compile(r"\b(not|never|avoid|skip|reject|worst|worse|less|against|instead of)\b|n't")
 _CLOSES = re.compile(r"\b(?:clos|resolv|eliminat)\w+ (?:the|this) (?:gap|imbalance|shortage)")
 _NOT_CLOSING = re.compile(rf"(?:not|n't) (?:\w+ )?{_CLOSES.pattern}")
@@ -56,11 +57,20 @@ def explain(decision: Decision) -> str:
         return f"{opening} The best choice is to do nothing: no allowed action pays for itself."
     action = wording.plan(pick, decision.currency)
     gain = wording.money(decision.gain(pick), decision.currency)
+    served = wording.count(pick.trips_served, "rider")
     effect = "It closes the gap." if pick.resolved else "It will not close the gap in one window."
     return (
-        f"{opening} The best choice is {action}, projected to earn {gain} more than doing "
-        f"nothing and to serve {wording.count(pick.trips_served, 'rider')}. {effect}"
+        f"{opening} The best choice is {action}, projected to be worth {gain} more than doing "
+        f"nothing and to serve {served}.{_cash(decision)} {effect}"
     )
+
+
+def _cash(decision: Decision) -> str:
+    parts = decision.parts_of_gain(decision.pick)
+    if parts is None:
+        return ""
+    amount = wording.money(abs(parts.cash), decision.currency)
+    return f" In cash it {'costs' if parts.cash < 0 else 'earns'} {amount}."
 
 
 def _conditions(decision: Decision) -> str:
@@ -82,7 +92,17 @@ def contradiction(text: str, decision: Decision) -> str | None:
     said, facts = (_without_names(each, decision) for each in (text, explain(decision)))
     if _SPELT.search(said) or not _agree(_figures(said), _figures(facts)):
         return "it had a number that is not the decision's"
-    return _policy_problem(said, decision) or _gap_problem(said, decision)
+    return (
+        _policy_problem(said, decision)
+        or _gap_problem(said, decision)
+        or _cash_problem(said, decision)
+    )
+
+
+def _cash_problem(text: str, decision: Decision) -> str | None:
+    parts = decision.parts_of_gain(decision.pick)
+    earned = {float(match[1].replace(",", "")) for match in _EARNS.finditer(text)}
+    return "it called an assumed gain cash" if parts and earned - {parts.cash} else None
 
 
 def _without_names(text: str, decision: Decision) -> str:

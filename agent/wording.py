@@ -81,3 +81,15 @@ def state(imbalance: Imbalance) -> str:
     if imbalance.type == "balanced":
         return "balanced"
     return f"{imbalance.severity} {imbalance.type}"
+
+
+def gap(requests_less_drivers: float) -> str:
+    whole = round(requests_less_drivers)
+    return f"short by {whole:,}" if whole > 0 else f"{-whole:,} spare" if whole else "level"
+
+
+def gap_range(low: float, high: float) -> str:
+    least, most = round(low), round(high)
+    if least >= 0:
+        return f"short by {least:,} to {most:,}"
+    return f"{-most:,} to {-least:,} spare" if most <= 0 else f"{-least:,} spare to {most:,} short"

@@ -46,6 +46,8 @@ class Alerting(Frozen):
     spacing_minutes: float = Field(15, ge=0)
     join_minutes: float = Field(45, ge=0)
     cards: int = Field(3, ge=1, le=10)
+    every_imbalance: bool = False
+    unusual_gap: float | None = Field(None, gt=0)
 
     @model_validator(mode="after")
     def _closes_lower(self) -> "Alerting":
@@ -73,6 +75,7 @@ class SlackConfig(Frozen):
     allow_guests: bool = False
     allowed_bots: tuple[str, ...] = ()
     home_teams: tuple[str, ...] = ()  # Sibling workspaces on Enterprise Grid.
+    charts: bool = True
 
 
 class Handover(Frozen):

@@ -5,11 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from agent.foresight.outlook import Effect
 from agent.policy.evaluate import Evaluation
 from storage.rows import Json, Row, Rows
 
 # "unknown": cut short, never delivered, or no snapshot followed. It counts for nothing.
-Outcome = Literal["recovered", "narrowed", "no_better", "unknown"]
+# "unclear": measured against the forecast, and within what chance does. Nor does it count.
+Outcome = Literal["recovered", "narrowed", "no_better", "unclear", "unknown"]
 DeliveryKind = Literal["action.started", "action.extended", "action.ended"]
 
 
@@ -25,6 +27,7 @@ class Action(Row):
     plan: Json[Evaluation]
     overrode: Json[Evaluation | None] = None  # The pick, when the lead chose another.
     gap: float  # Counted requests less drivers when it was approved.
+    projected_change: float | None = None  # In that gap.
     approver: str
     starts_at: float
     ends_at: float
@@ -33,6 +36,7 @@ class Action(Row):
     ended_by: str | None = None
     end_reason: str | None = None
     outcome: Outcome | None = None
+    effect: Json[Effect | None] = None  # Unset with too little history.
     no_result: str | None = None  # Why it could not be measured.
 
 
@@ -50,6 +54,10 @@ class Actions(Rows[Action]):
 
     def since(self, zone: str, start: float) -> list[Action]:
         return self._where("zone = ? AND starts_at >= ?", zone, start, order="starts_at")
+
+    def measured(self, policy: str | None = None, limit: int = -1) -> list[Action]:
+        where = "effect NOTNULL AND (?1 IS NULL OR json_extract(plan, '$.policy') = ?1)"
+        return self._where(where, policy, order="rowid DESC", limit=limit)
 
     def without_result(self, zone: str) -> list[Action]:
         return self._where("zone = ? AND outcome IS NULL", zone)

@@ -188,3 +188,24 @@ def m007_reading(db: Database) -> None:
             emergency INTEGER NOT NULL, author TEXT NOT NULL, at REAL NOT NULL)
         """,
     )
+
+
+@migrations()
+def m008_foresight(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE half_hours (
+            half_hour INTEGER NOT NULL, zone TEXT NOT NULL, observed_at REAL NOT NULL,
+            driver_count REAL NOT NULL, rider_request_count REAL NOT NULL,
+            PRIMARY KEY (half_hour, zone)) WITHOUT ROWID;
+        CREATE TABLE unfolded (half_hour INTEGER PRIMARY KEY);
+        INSERT OR IGNORE INTO unfolded
+            SELECT DISTINCT CAST((observed_at + 899.999999) / 1800 AS INT) FROM snapshots;
+        CREATE TABLE history_changes (recent INTEGER NOT NULL, late INTEGER NOT NULL);
+        INSERT INTO history_changes VALUES (0, 0);
+        ALTER TABLE alerts ADD named TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE actions ADD projected_change REAL;
+        ALTER TABLE actions ADD effect TEXT
+        """,
+    )

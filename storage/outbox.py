@@ -138,5 +138,12 @@ class Outbox(Rows[Outgoing]):
         sql = "SELECT target, ts FROM outbox WHERE key = ? AND ts NOTNULL"
         return next((Thread(*found) for found in self.db.rows(sql, thread.key)), None)
 
+    def last_row(self) -> int:
+        return int(self.db.value("SELECT coalesce(max(rowid), 0) FROM outbox"))
+
+    def count_top_level(self, after_row: int) -> int:
+        sql = "SELECT count(*) FROM outbox WHERE rowid > ? AND method = ? AND thread IS NULL"
+        return int(self.db.value(sql, after_row, POST))
+
     def waiting(self) -> int:
         return int(self.db.value("SELECT count(*) FROM outbox WHERE pending"))

@@ -1,12 +1,15 @@
 """Every snapshot, and each zone's latest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from agent.foresight.half_hours import half_hour_of
 from agent.zone import FLAGS, FlagValue, Snapshot
 from storage.agenda import Agenda
 from storage.database import Database
+from storage.history import History
 from storage.outbox import Priority
 
 # zone, observed_at, drivers, requests, then each of FLAGS. A tuple, since files hold millions.
@@ -24,7 +27,9 @@ class Snapshots:
     def add(self, rows: Sequence[SnapshotRow]) -> int:
         """Returns how many were new or corrected. A late row never displaces a newer one."""
         newest: dict[str, SnapshotRow] = {}
+        half_hours: dict[int, list[SnapshotRow]] = defaultdict(list)
         for row in rows:
+            half_hours[half_hour_of(row[1])].append(row)
             if row[0] not in newest or row[1] >= newest[row[0]][1]:
                 newest[row[0]] = row
         with self.db.transaction():
@@ -34,17 +39,26 @@ class Snapshots:
                 WHERE excluded.observed_at >= observed_at""",
                 newest.values(),
             )
-            changed = self.db.write_many(
-                f"""INSERT INTO snapshots VALUES ({_SLOTS}) ON CONFLICT DO UPDATE
-                SET ({_VALUES}) = ({_INCOMING}) WHERE ({_VALUES}) != ({_INCOMING})""",
-                rows,
-            )
-            if changed:  # A neighbour's numbers count too, so every followed zone is due.
+            changed = {
+                index: self.db.write_many(
+                    f"""INSERT INTO snapshots VALUES ({_SLOTS}) ON CONFLICT DO UPDATE
+                    SET ({_VALUES}) = ({_INCOMING}) WHERE ({_VALUES}) != ({_INCOMING})""",
+                    group,
+                )
+                for index, group in half_hours.items()
+            }
+            if touched := [index for index, count in changed.items() if count]:
+                # A neighbour's numbers count too, so every followed zone is due.
                 Agenda(self.db).wake_all(Priority.ALERT)
-            return changed
+                History(self.db).note_change(touched)
+            return sum(changed.values())
 
     def latest(self, zone: str) -> Snapshot | None:
         found = self.db.rows("SELECT * FROM latest_snapshots WHERE zone = ?", zone)
+        return to_snapshot(found[0]) if found else None
+
+    def at(self, zone: str, at: float) -> Snapshot | None:
+        found = self.db.rows("SELECT * FROM snapshots WHERE observed_at = ? AND zone = ?", at, zone)
         return to_snapshot(found[0]) if found else None
 
     def latest_of_each(self) -> list[Snapshot]:

@@ -8,7 +8,7 @@ from storage.database import Database
 
 # The audit record is append-only, and keeps the spelling of its day.
 _MOVED = ("statements", "fixes", "cards", "decisions", "actions", "deliveries", "holds")
-_MOVED_OR_DROPPED = ("latest_snapshots", "snapshots", "note_zones", "agenda")
+_MOVED_OR_DROPPED = ("latest_snapshots", "snapshots", "half_hours", "note_zones", "agenda")
 
 
 def merge_spellings(db: Database, configured: Collection[str], now: float) -> None:

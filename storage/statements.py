@@ -69,6 +69,13 @@ class Statements:
             if (found := [*said.get(CITYWIDE, ()), *said.get(zone, ())])
         }
 
+    def starting(self, after: float, until: float) -> dict[str, float]:
+        """By zone, when something that is scheduled first starts."""
+        sql = """SELECT zone, min(start) FROM (SELECT zone, json_extract(statement, '$.starts_at')
+            AS start FROM statements WHERE applied AND expires_at > ?1)
+            WHERE start > ?1 AND start <= ?2 GROUP BY zone"""
+        return dict(self.db.rows(sql, after, until))
+
     def _of(self, zone: str, which: str, at: float) -> list[Statement]:
         """Citywide ones come first, so that between equals the zone's own is the last word."""
         sql = f"""SELECT statement FROM statements WHERE zone IN (?, ?) AND applied

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from agent.foresight.half_hours import HALF_HOUR, half_hour_of
 from storage.actions import Actions, Deliveries
 from storage.agenda import Agenda
 from storage.cards import Cards
 from storage.database import Database
 from storage.decisions import Decisions
+from storage.history import KEPT_DAYS, History
 from storage.holds import Holds
 from storage.learning import Landmarks, MisreadDangers
 from storage.notes import Notes, Readings
@@ -31,6 +33,7 @@ class Store:
         self.db = db = Database(path)
         self.transaction = db.transaction
         self.snapshots = Snapshots(db)
+        self.history = History(db)
         self.notes = Notes(db)
         self.readings = Readings(db)
         self.statements = Statements(db)
@@ -58,7 +61,15 @@ class Store:
 
     def prune(self, before: float) -> None:
         """In small batches, so that a click never waits long for the lock."""
+        self.history.fold()
+        # A half hour's snapshots go together, or folding it again would take only the rest.
+        whole = (half_hour_of(before) - 0.5) * HALF_HOUR + 1e-3
         for table, (key, old) in _PRUNED.items():
-            batch = f"SELECT {key} FROM {table} WHERE {old} LIMIT {_BATCH}"
-            while self.db.write(f"DELETE FROM {table} WHERE ({key}) IN ({batch})", before):
-                pass
+            self._delete(table, key, old, whole if table == "snapshots" else before)
+        oldest = half_hour_of((self.snapshots.newest_time() or 0) - KEPT_DAYS * 86400)
+        self._delete("half_hours", "half_hour, zone", "half_hour < ?", oldest)
+
+    def _delete(self, table: str, key: str, old: str, before: float) -> None:
+        batch = f"SELECT {key} FROM {table} WHERE {old} LIMIT {_BATCH}"
+        while self.db.write(f"DELETE FROM {table} WHERE ({key}) IN ({batch})", before):
+            pass

@@ -45,6 +45,7 @@ class Alert(Row):
     at: float
     news: str  # Why it was worth a new message.
     worst: Json[list[str]] = []  # The zones that have a card on its account.
+    named: Json[list[str]] = []  # The zones that it announced as unusual.
     outdated: bool = False  # A zone has been reconsidered since it was drawn.
     closed_at: float | None = None
 
@@ -58,6 +59,10 @@ class Alerts(Rows[Alert]):
 
     def latest(self) -> Alert | None:
         return self._last("true")
+
+    def named_since(self, since: float) -> set[str]:
+        recent = self._where("at >= ? AND rowid > (SELECT max(rowid) - 100 FROM alerts)", since)
+        return {zone for alert in recent for zone in alert.named}
 
     def outdate(self) -> None:
         self.db.write(

@@ -12,6 +12,7 @@ from agent.errors import ZonebotError
 from agent.graph.ops_note import OPS_NOTE, note_about
 from agent.graph.state import AgentState, RunContext
 from agent.imbalance import Imbalance, assess
+from agent.policy.assumptions import hangs_on
 from agent.policy.choice import Limits, choose, policy_table
 from agent.policy.doubts import find_doubts
 from agent.policy.responses import CANDIDATES
@@ -119,6 +120,14 @@ def choose_best_policy(state: AgentState, context: RunContext) -> AgentState:
             snapshot, statements, pick, limits, context.economics, context.thresholds
         ),
         guesses=guesses(statements),
+        hangs_on=hangs_on(
+            pick,
+            state["imbalance"],
+            conditions.flags,
+            limits,
+            context.economics,
+            context.thresholds,
+        ),
         hold=limits.hold,
         preview=_preview(state, context),
         currency=context.economics.currency,

@@ -24,6 +24,9 @@ class Evaluation(Frozen):
     riders_lost: float
     drivers: float
     requests: float
+    # The cash in `profit`; the rest of it is assumed costs. Unset in decisions stored by 0.1.0.
+    revenue: float | None = None
+    cash_cost: float | None = None
     not_allowed: str | None = None
     neighbour: str | None = None
 
@@ -88,6 +91,8 @@ def project(market: Market, policy: Policy, level: float, thresholds: Thresholds
         resolved=not out_of_balance(after.drivers, after.requests, thresholds),
         trips_served=round(trips + after.riders_moved, 1),
         riders_lost=round(after.requests - trips + after.priced_out, 1),
+        revenue=round(_revenue(market, after, trips), 2),
+        cash_cost=round(after.paid + after.paid_per_trip * trips, 2),
         drivers=round(after.drivers * scale, 1),
         requests=round(after.requests * scale, 1),
     )
@@ -97,10 +102,15 @@ def _trips(market: Market, after: Response) -> float:
     return min(after.requests, after.drivers * market.trips_each)
 
 
+def _revenue(market: Market, after: Response, trips: float) -> float:
+    e = market.economics
+    return e.take_rate * e.fare * (trips * after.price + after.trips_elsewhere)
+
+
 def _profit(market: Market, policy: Policy, after: Response) -> float:
     e, trips = market.economics, _trips(market, after)
     profit = (
-        e.take_rate * e.fare * (trips * after.price + after.trips_elsewhere)
+        _revenue(market, after, trips)
         - after.paid
         - after.paid_per_trip * trips
         - e.lost_rider_cost * (after.requests - trips)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -15,7 +15,7 @@ MAX_OPTIONS = 100
 MAX_REASON = 300
 _MAX_SECTION = 3000
 _LIST_CHARS = 9000
-_MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
+MENU_CHARS = 5000  # Slack refuses a whole message near 13,000 characters.
 
 
 def escape(text: str) -> str:
@@ -115,7 +115,7 @@ def menu(
     placeholder: str,
     action_id: str,
     choices: Iterable[tuple[str, Target | str]],
-    room: int = _MENU_CHARS,
+    room: int = MENU_CHARS,
 ) -> Block:
     """As many of the choices as fit, in order."""
     options: list[Block] = []
@@ -144,6 +144,26 @@ def table(rows: Sequence[Sequence[str]], right_aligned: Sequence[int]) -> Block:
     }
 
 
+def line_chart(title: str, labels: Sequence[str], lines: Mapping[str, Sequence[float]]) -> Block:
+    series = [
+        {
+            "name": name,
+            "data": [{"label": x, "value": round(y)} for x, y in zip(labels, ys, strict=True)],
+        }
+        for name, ys in lines.items()
+    ]
+    chart = {"type": "line", "series": series, "axis_config": {"categories": list(labels)}}
+    return {"type": "data_visualization", "title": title, "chart": chart}
+
+
+def chart_as_text(block: Block) -> str:
+    """Its first two lines, side by side."""
+    first, second = block["chart"]["series"][:2]
+    pairs = zip(first["data"], second["data"], strict=True)
+    points = " · ".join(f"{a['label']} {a['value']:+} ({b['value']:+})" for a, b in pairs)
+    return escape(f"{block['title']} ({second['name'].lower()} in brackets): {points}")
+
+
 def message(notification: str, blocks: Sequence[Block]) -> Message:
     return {"text": clip(notification, _MAX_SECTION), "blocks": list(blocks)}
 
@@ -158,6 +178,8 @@ def as_plain_text(body: Message) -> str:
     for block in body.get("blocks", []):
         if block["type"] == "table":
             lines += [escape(" | ".join(cell["text"] for cell in row)) for row in block["rows"]]
+        elif block["type"] == "data_visualization":
+            lines.append(chart_as_text(block))
         elif block["type"] == "actions":
             if any(each["action_id"] == Click.APPROVE for each in block["elements"]):
                 lines.append("A lead can reply `approve` or `reject` and a reason.")

@@ -12,7 +12,9 @@ _SECTION_CHARS = 2800
 _MESSAGE_CHARS = 11_000
 
 
-def handover(board: Board, decided: Sequence[AuditEntry], since: float) -> list[Message]:
+def handover(
+    board: Board, decided: Sequence[AuditEntry], since: float, outlook: Sequence[str]
+) -> list[Message]:
     """As many messages as it takes. Those after the first go in its thread."""
     config = board.config
     title = " · ".join(filter(None, ["Shift handover", overview.city_name(board.city)]))
@@ -22,7 +24,11 @@ def handover(board: Board, decided: Sequence[AuditEntry], since: float) -> list[
     ]
     parts = [part for name, lines in lists.items() for part in _sections(name, lines)]
     pages = [[blocks.header(title), blocks.context(board.feed)]]
-    for part in [*parts, worst_zones(board)]:
+    for part in [
+        *parts,
+        worst_zones(board),
+        blocks.listing("*Usual shortages in the next 8 hours*", outlook),
+    ]:
         if len(json.dumps([*pages[-1], part], ensure_ascii=False)) > _MESSAGE_CHARS:
             pages.append([])
         pages[-1].append(part)

@@ -12,6 +12,11 @@ _VERDICTS: dict[Outcome, str] = {
     "no_better": "The gap is no better.",
     "unknown": "It ran too briefly to judge the gap.",
 }
+_MEASURED: dict[Outcome, str] = {
+    "narrowed": "It helped, by more than chance would.",
+    "no_better": "It did worse than foreseen, by more than chance would.",
+    "unclear": "Too small to tell from chance.",
+}
 
 
 def call(decision: Decision, url: str | None, leads: str) -> Message:
@@ -34,6 +39,19 @@ def result(action: Action, counted: Imbalance, currency: str) -> Message:
     plan = action.plan
     what = escape(f"{action.zone}, after {wording.plan(plan, currency)}")
     projected = wording.counts(counted._replace(drivers=plan.drivers, requests=plan.requests))
+    if effect := action.effect:
+        low, high = effect.range
+        hoped = (
+            ""
+            if effect.projected_change is None
+            else f"; {effect.projected_change:+,.0f} was projected"
+        )
+        return notice(
+            f"📊 *{what}*\nCounted: {wording.gap(effect.counted_gap)}. Foreseen without it: "
+            f"{wording.gap(effect.foreseen_gap)}.\n*{_MEASURED[action.outcome or 'unclear']}* "
+            f"Requests less drivers changed by {effect.change:+,.0f} ({low:+,.0f} to {high:+,.0f})"
+            f"{hoped}."
+        )
     swung = (counted.requests - counted.drivers) * action.gap < 0 and counted.type != "balanced"
     return notice(
         f"📊 *{what}*\nProjected: {projected}. Really: {wording.counts(counted)}.\n"

@@ -42,32 +42,47 @@ def zone_list(title: str, lines: Sequence[ZoneLine], limit: int = 10) -> Block:
     return blocks.listing(title, shown + [""] * (len(lines) - len(shown)), limit)
 
 
-def opener(city: str | None, lines: Sequence[ZoneLine]) -> list[Block]:
+def opener(
+    city: str | None, lines: Sequence[ZoneLine], room: int = blocks.MENU_CHARS
+) -> list[Block]:
     if not lines:
         return []
     menu = blocks.menu(
         "Open a zone…",
         Click.OPEN_ZONE,
         ((each.zone, Target.in_city(city, each.zone)) for each in lines),
+        room,
     )
     rest = [blocks.context("For any other, type `/zone` and its name.")]
     return blocks.actions([menu]) + (rest if len(menu["options"]) < len(lines) else [])
 
 
 def alert(
-    city: str | None, news: str, lines: Sequence[ZoneLine], closed: Sequence[str], since: str
+    city: str | None,
+    news: str,
+    lines: Sequence[ZoneLine],
+    closed: Sequence[str],
+    since: str,
+    usual: Sequence[ZoneLine] = (),
+    foreseen: Sequence[str] = (),
 ) -> Message:
-    if not lines:
-        title = "No zone needs attention now"
-    elif len(lines) == 1:
-        title = f"{lines[0].zone} needs attention"
-    else:
+    if lines[1:]:
         title = f"{len(lines):,} zones need attention"
+    elif lines:
+        title = f"{lines[0].zone} needs attention"
+    elif foreseen:
+        title = "An unusual shortage is coming"
+    else:
+        title = "Nothing is unusual now" if usual else "No zone needs attention now"
     parts = [blocks.header(title)]
-    if lines:
-        parts.append(zone_list("", lines))
-    if closed:
-        parts.append(blocks.listing("", closed, chars=1500))
-    parts += [*opener(city, lines), blocks.context(f"{since} · {news} · updated in place")]
+    parts += [zone_list("", lines)] if lines else []
+    parts += [blocks.listing("", foreseen, chars=1200)] if foreseen else []
+    parts += [zone_list("*Not unusual for this hour*", usual)] if usual else []
+    parts += [blocks.listing("", closed, chars=1500)] if closed else []
+    room = blocks.MENU_CHARS // 2 if usual or foreseen else blocks.MENU_CHARS
+    parts += [
+        *opener(city, [*lines, *usual], room),
+        blocks.context(f"{since} · {news} · updated in place"),
+    ]
     worst = f", worst first: {names([each.zone for each in lines], 3)}" if lines[1:] else ""
     return blocks.message(escape(title) + worst, parts)

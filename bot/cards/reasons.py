@@ -1,5 +1,7 @@
 """The part of a card that shows its reasons: numbers, corrections, the table, the explanation."""
 
+from collections.abc import Iterator
+
 from agent import wording
 from agent.corrections import BY_HAND, Statement
 from agent.decision import Decision
@@ -8,6 +10,7 @@ from agent.policy.evaluate import Evaluation
 from agent.reading.findings import LOCAL, RULES
 from bot.cards import blocks
 from bot.cards.blocks import Block, by, escape, quoted
+from bot.cards.foresight import outlook_line, track_record_line
 from bot.cards.view import CardView
 from bot.config import MINUTE, Config
 
@@ -36,7 +39,11 @@ def reasons(view: CardView, decision: Decision, config: Config) -> list[Block]:
         parts.append(_table(decision, approved.plan if approved else decision.pick))
     if approved and approved.overrode:  # The rest speaks for a pick that was passed over.
         return parts
-    return parts + _explanation(view) + _sureness(decision)
+    sureness = [
+        *_sureness(decision),
+        *filter(None, [view.track_record and track_record_line(view.track_record)]),
+    ]
+    return parts + _explanation(view) + ([blocks.context("\n".join(sureness))] if sureness else [])
 
 
 def _numbers(view: CardView, decision: Decision, config: Config) -> Block:
@@ -51,7 +58,10 @@ def _numbers(view: CardView, decision: Decision, config: Config) -> Block:
     drivers = f"*{wording.count(snapshot.driver_count, 'driver')}*"
     flags = ", ".join(wording.condition(flag, decision.flags[flag]) for flag in wording.FLAG_NAMES)
     counts = f"{drivers} · {requests} · {wording.state(decision.imbalance)}"
-    return blocks.context(f"{counts}\n{wording.capital(flags)} · {freshness}")
+    lines = [counts, f"{wording.capital(flags)} · {freshness}"]
+    if decision.outlook:
+        lines.append(outlook_line(decision.outlook, config, acting=view.in_force is not None))
+    return blocks.context("\n".join(lines))
 
 
 def _notes(view: CardView, decision: Decision, config: Config) -> list[Block]:
@@ -129,12 +139,13 @@ def _explanation(view: CardView) -> list[Block]:
     return [blocks.section(escape(explanation.text)), blocks.context(credit)]
 
 
-def _sureness(decision: Decision) -> list[Block]:
+def _sureness(decision: Decision) -> Iterator[str]:
     if decision.doubts:
         doubt = decision.doubts[0]
         reading = " and ".join(wording.condition(*each) for each in doubt.flags.items())
         other = escape(wording.plan(doubt.pick, decision.currency))
-        return [blocks.context(f"⚖️ With {reading} instead, the pick would be {other}.")]
-    if decision.hold is None and any(each.reader != BY_HAND for each in decision.corrections):
-        return [blocks.context("⚖️ The pick holds however the note is read.")]
-    return []
+        yield f"⚖️ With {reading} instead, the pick would be {other}."
+    elif decision.hold is None and any(each.reader != BY_HAND for each in decision.corrections):
+        yield "⚖️ The pick holds however the note is read."
+    if decision.hangs_on:
+        yield f"⚖️ It hangs on an assumption: it changes if `{decision.hangs_on}` is off by half."

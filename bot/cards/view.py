@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.decision import Decision
 from agent.explanation import Explanation
+from agent.foresight.effects import TrackRecord
 from storage.actions import Action, Delivery
 from storage.cards import Card
 from storage.decisions import Status, StoredDecision
@@ -65,6 +66,7 @@ class CardView:
     superseded: bool = False  # It is shown on another card, which `link` leads to.
     link: str | None = None
     landmark: str | None = None  # The remembered name by which its note came to this zone.
+    track_record: TrackRecord | None = None  # The pick's, once it clearly differs from projections.
     others_unread: int = 0
     model: str | None = None
     ping: str = ""

@@ -124,7 +124,18 @@ def _advice(view: CardView, decision: Decision) -> tuple[str, str]:
 def _gain(row: Evaluation, decision: Decision) -> str:
     gain = decision.gain(row)
     amount = escape(wording.signed(gain, decision.currency))
-    return f"*{amount}* {'over' if gain >= 0 else 'against'} doing nothing, projected for 15 min."
+    total = f"*{amount}* {'over' if gain >= 0 else 'against'} doing nothing, projected for 15 min"
+    parts = decision.parts_of_gain(row)
+    if parts is None:
+        return f"{total}."
+    cash, revenue, incentives, assumed = (
+        escape(wording.signed(each, decision.currency))
+        for each in (parts.cash, parts.revenue, -parts.incentives, parts.assumed)
+    )
+    how = f" ({revenue} revenue, {incentives} incentives)" if parts.incentives else ""
+    what = "idle drivers" if decision.imbalance.type == "surplus" else "lost riders"
+    why = "saved on" if parts.assumed >= 0 else "for"
+    return f"{total}: *{cash} cash*{how}, and an assumed {assumed} {why} {what}."
 
 
 def _no_snapshot(view: CardView, config: Config) -> str:

@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import data, deciding, measuring, operating, training
+from bot.cli import data, deciding, foreseeing, measuring, operating, training
 
 app = typer.Typer(
     help="Turns ride-share operators' notes in Slack into decisions.",
@@ -15,6 +15,8 @@ app = typer.Typer(
 app.command()(operating.run)
 app.command()(deciding.decide)
 app.command()(deciding.read)
+app.command()(foreseeing.forecast)
+app.command()(foreseeing.effects)
 app.command()(data.ingest)
 app.command()(data.zones)
 app.command()(data.export)

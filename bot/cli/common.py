@@ -1,6 +1,7 @@
 """What commands share. Data goes to standard output; progress and errors to standard error."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,8 +15,10 @@ from rich.table import Table
 from agent.errors import ZonebotError
 from bot.city.setup import CitySetup, choose_city, ignored_settings, load_cities
 from bot.config import Config
+from bot.feeds import times
 from bot.feeds.parser import Feed
 from bot.feeds.sources import read_file
+from bot.feeds.spacing import spacing_warning
 from bot.settings import Settings, load_settings
 from storage.snapshots import SnapshotRow
 from storage.store import Store
@@ -46,7 +49,16 @@ def load_rows(path: Path, config: Config) -> tuple[list[SnapshotRow], Feed]:
     rows = feed.rows()
     if not rows:
         report_refused(feed.refused, feed.problems)
+    if warning := spacing_warning((r[1] for r in rows if r[0] == rows[0][0]), config.economics):
+        err.print(warning)
     return rows, feed
+
+
+def parse_time(given: str, config: Config, option: str) -> float:
+    try:
+        return times.moment(given, config.timezone, math.inf, lambda: config.feed.date_order)
+    except ValueError as error:
+        raise ZonebotError(f"{str(error).replace('observed_at', option, 1)}.") from None
 
 
 def report_refused(refused: int, problems: Sequence[str]) -> None:

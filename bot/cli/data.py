@@ -27,12 +27,16 @@ def ingest(
     from bot.cli.common import err, report_refused, setup
     from bot.feeds import ingest as feeds
     from bot.feeds.sources import read_file
+    from bot.feeds.spacing import stored_spacing_warning
     from storage.store import Store
 
     _, city = setup(city_name)
     data = read_file(file)
-    result = feeds.ingest(Store(city.db), data, city.config, time.time())
+    store = Store(city.db)
+    result = feeds.ingest(store, data, city.config, time.time())
     err.print(f"Read {result.accepted:,} snapshots; {result.new:,} were new.")
+    if warning := stored_spacing_warning(store, city.config.economics):
+        err.print(warning)
     report_refused(result.refused, result.problems)
 
 

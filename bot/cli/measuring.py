@@ -1,5 +1,8 @@
 """`eval` and `replay`."""
 
+import json
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -55,19 +58,47 @@ def replay(
     file: Annotated[Path, typer.Argument(help="A history of snapshots.")],
     big_ratio: Annotated[float, typer.Option(help="A shortage that must be alerted: ratio.")] = 1.5,
     big_gap: Annotated[float, typer.Option(help="A shortage that must be alerted: riders.")] = 100,
+    since: Annotated[
+        str | None, typer.Option("--from", help="Earlier rows are history only.")
+    ] = None,
+    alerts: Annotated[
+        Path | None, typer.Option(help="Write each poll's new messages here.")
+    ] = None,
     as_json: AsJson = False,
     city_name: CityName = None,
 ) -> None:
     """Run history through the polls, to tune thresholds before going live."""
     from agent import wording
-    from bot.cli.common import load_rows, print_json, print_table, progress, report_refused, setup
+    from agent.errors import ZonebotError
+    from bot.cli.common import (
+        load_rows,
+        parse_time,
+        print_json,
+        print_table,
+        progress,
+        report_refused,
+        setup,
+    )
     from bot.tools import replay as history
 
     settings, city = setup(city_name)
     config = city.config
     rows, feed = load_rows(file, config)
     big, seconds = (big_ratio, big_gap), settings.poll_seconds or 60
-    result = history.replay(rows, config, seconds, big, lambda polls: progress(polls, "Replaying"))
+    start = parse_time(since, config, "--from") if since else 0
+    if start > max(row[1] for row in rows):
+        raise ZonebotError("--from is after the last snapshot.")
+    try:
+        with (alerts or Path(os.devnull)).open("w", encoding="utf-8") as log:
+
+            def write(poll: history.Poll) -> None:
+                line = poll._asdict() | {"at": config.local(poll.at).isoformat()}
+                print(json.dumps(line, ensure_ascii=False), file=log)
+
+            shown = partial(progress, label="Replaying")
+            result = history.replay(rows, config, seconds, big, shown, start, write)
+    except OSError as error:
+        raise ZonebotError(f"{alerts} cannot be written: {error.strerror}.") from None
     if as_json:
         print_json(vars(result) | {"messages_per_hour": round(result.messages_per_hour, 2)})
     else:

@@ -7,7 +7,16 @@ from agent.reading.places import ZoneFinder, without
 from bot.commands.places import WHOLE_CITY
 
 Verb = Literal[
-    "hold", "release", "snooze", "unsnooze", "handover", "upcoming", "places", "forget", "help"
+    "hold",
+    "release",
+    "snooze",
+    "unsnooze",
+    "handover",
+    "outlook",
+    "upcoming",
+    "places",
+    "forget",
+    "help",
 ]
 
 # In this order, so that "lift the hold" is no hold.
@@ -18,6 +27,7 @@ _VERBS: dict[Verb, str] = {
     "hold": r"(?:on )?hold",
     "snooze": r"snooze|mute",
     "handover": r"hand[ -]?over",
+    "outlook": r"outlook|forecast",
     "upcoming": r"upcoming|scheduled?",
     "forget": r"forget",
     "places": r"places|landmarks",

@@ -23,6 +23,8 @@ def ingest(store: Store, data: bytes, config: Config, now: float) -> Ingested:
     rows, new = iter(feed), 0
     while batch := list(islice(rows, _BATCH)):
         new += store.snapshots.add(batch)
+    if new > _BATCH:  # Here, in small steps, and not later while people wait on the lock.
+        store.history.fold()
     # Undated content keeps the time when it was first seen, so a frozen feed goes stale.
     # One changed row shows that the feed is alive, and dates them all.
     if any(_is_news(store, row) for row in feed.undated.values()):

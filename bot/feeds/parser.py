@@ -9,6 +9,7 @@ from bot.config import Config
 from bot.decoding import FeedError, decode
 from bot.feeds import cells, times
 from bot.feeds.records import read_records
+from bot.feeds.sources import unzipped
 from storage.snapshots import SnapshotRow
 
 _PROBLEMS_KEPT = 50
@@ -24,7 +25,7 @@ class Feed:
     """Iterate once for the good rows. Bad ones are counted, and the first few described."""
 
     def __init__(self, data: bytes, config: Config, now: float, zones: Iterable[str] = ()) -> None:
-        self._data, self._config, self._now = data, config, now
+        self._data, self._config, self._now = unzipped(data), config, now
         self._spellings = {zone.casefold(): zone for zone in (*config.zones, *zones)}
         self.accepted = self.refused = 0
         self.problems: list[str] = []

@@ -1,7 +1,10 @@
 """A feed's bytes, from a file, standard input or a URL, within a stated size."""
 
+import gzip
+import io
 import sys
 import time
+import zlib
 from pathlib import Path
 
 from bot.decoding import FeedError
@@ -36,6 +39,18 @@ def read_file(path: Path, called: str | None = None) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise FeedError(too_large(MAX_FILE_BYTES))
     return data
+
+
+def unzipped(data: bytes) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise FeedError("It is a gzip file that is damaged or cut short.") from None
+    if len(plain) > MAX_FILE_BYTES:
+        raise FeedError(too_large(MAX_FILE_BYTES))
+    return plain
 
 
 def _download(url: str) -> bytes:

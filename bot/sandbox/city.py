@@ -2,11 +2,12 @@
 
 import math
 import random
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from agent.foresight.half_hours import HALF_HOUR
 from agent.zone import FLAGS, Flags
 from storage.snapshots import SnapshotRow
 
@@ -27,6 +28,7 @@ _EVENING: dict[str, tuple[int, int, Flags]] = {
 }
 _RUSH_AFTER, _RUSH_EVERY, _RUSH_SECONDS = 300, 1200, 900
 _RUSH_ZONES = ("Central Station", "Convention Center", "Midtown", "Harbor Front")
+_HISTORY_WEEKS, _LASTING = 3, 0.85
 _RESPONSE_SECONDS = 90  # Faster than life, so that a visitor sees an action work.
 
 
@@ -54,6 +56,24 @@ class Simulation:
             rows.append((zone, now, supply, demand, *(flags[flag] for flag in FLAGS)))
         return rows
 
+    def history(self) -> list[SnapshotRow]:
+        """Three weeks of days that peak at this hour. Only the stadium's event is new."""
+        dice, spells = random.Random(0), dict.fromkeys(_EVENING, 0.0)
+        rows: list[SnapshotRow] = []
+        for step in range(_HISTORY_WEEKS * 7 * 96, 0, -1):
+            at = self._start - step * HALF_HOUR / 2
+            busy = 0.7 + 0.3 * math.cos(2 * math.pi * step / 96)
+            for zone, (drivers, requests, flags) in _EVENING.items():
+                quiet = flags.event_flag and step > 3
+                means = drivers * (busy + 1) / 2, (drivers if quiet else requests) * busy
+                # A busy spell lasts a while, as real ones do.
+                spells[zone] = _LASTING * spells[zone] + dice.gauss(0, 0.15)
+                supply = round(means[0] + dice.gauss(0, 0.1) * means[0] ** 0.5)
+                demand = max(0, round(means[1] + 2 * spells[zone] * means[1] ** 0.5))
+                shown = Flags() if quiet else flags
+                rows.append((zone, at, supply, demand, *(shown[flag] for flag in FLAGS)))
+        return rows
+
     def _rush(self, now: float) -> str | None:
         index, into = divmod(now - self._start - _RUSH_AFTER, _RUSH_EVERY)
         if index < 0 or into >= _RUSH_SECONDS:
@@ -66,20 +86,26 @@ class Simulation:
 
 
 class Recording:
-    """Plays a file in real time from its busiest moment, round and round."""
+    """Plays a file in real time from the busiest moment of its last week, round and round."""
 
     def __init__(self, rows: Sequence[SnapshotRow], start: float) -> None:
         self._rows = sorted(rows, key=lambda row: row[1])
         self._times = [row[1] for row in self._rows]
         demand: Counter[float] = Counter()
         for row in rows:
-            demand[row[1]] += row[3]
-        self._shift = start - demand.most_common(1)[0][0]
+            demand[row[1]] += row[3] * (row[1] > self._times[-1] - 7 * 86400)
+        self._first = demand.most_common(1)[0][0]
+        self._shift = start - self._first
         self._lap = self._times[-1] - self._times[0] + 600
         self._played = 0
 
     def hear(self, event: dict[str, Any]) -> None:
         """History does not respond."""
+
+    def history(self) -> list[SnapshotRow]:
+        """What came before the moment from which it plays."""
+        earlier = self._rows[: bisect_left(self._times, self._first)]
+        return [(row[0], row[1] + self._shift, *row[2:]) for row in earlier]
 
     def snapshots(self, now: float) -> list[SnapshotRow]:
         if now - self._shift >= self._times[0] + self._lap:

@@ -46,6 +46,8 @@ _SUGGESTIONS = [
     "Raining citywide",
     "Police are evacuating the harbour",
     "/zone",
+    "/zone stadium",
+    "/zone outlook",
     "/zone stadium what if it rains",
     "/zone handover",
 ]
@@ -128,6 +130,8 @@ def running_demo(
                 "suggestions": _suggestions_for(city.finder.zones) if played else _SUGGESTIONS,
             }
 
+        for town, store in zip(towns, stores, strict=True):
+            store.snapshots.add(town.source.history())
         feed()
         for text in _IN_THE_FIELD:
             zones = stores[0].snapshots.zones()

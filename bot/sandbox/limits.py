@@ -77,6 +77,16 @@ def _sizes(block: Json) -> Iterator[tuple[str, Any, int]]:
             yield "all cells", "".join(cells), 10_000
             yield from (("row", row, 20) for row in block["rows"])
             yield from (("cell", cell, 10_000) for cell in cells)
+        case "data_visualization":
+            categories = block["chart"]["axis_config"]["categories"]
+            yield "title", block["title"], 50
+            yield "series", block["chart"]["series"], 6
+            yield "categories", categories, 20
+            yield from (("label", label, 20) for label in categories)
+            for line in block["chart"]["series"]:
+                yield "name", line["name"], 20
+                if [point["label"] for point in line["data"]] != categories:
+                    raise KeyError("a series needs exactly one point for each category")
         case "input":
             yield "label", block["label"]["text"], 2000
             yield from _element(block["element"])

@@ -9,6 +9,7 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
+from bot.sandbox.charts import as_picture
 from bot.sandbox.limits import Json
 from bot.sandbox.workspace import CHANNEL, GUEST, LEAD, NAMES, OPERATOR, Workspace
 
@@ -63,7 +64,9 @@ def add_page(app: FastAPI, workspace: Workspace, sidebar: Callable[[str], Json])
 def _as_shown(message: Json) -> Json:
     """The page draws a person's message from its text, with emoji for the shortcodes."""
     if "bot_id" in message:
-        return dict(message)
+        shown = message.get("blocks") or []
+        drawn = [as_picture(b) if b["type"] == "data_visualization" else b for b in shown]
+        return message | {"blocks": drawn}
     texts = [message["text"], *(each["text"] for each in message.get("attachments", ()))]
     own, *forwarded = (emoji.emojize(text, language="alias") for text in texts)
     return message | {"text": own, "blocks": [], "attachments": forwarded}

@@ -19,6 +19,7 @@ from slack_sdk.errors import SlackApiError
 from agent.errors import ZonebotError
 from agent.model.explainer import warm_up
 from bot.city.setup import CitySetup
+from bot.feeds.spacing import stored_spacing_warning
 from bot.service.bot import Bot
 from bot.service.http import HttpServer, build_api
 from bot.service.schedule import build_schedule
@@ -87,6 +88,8 @@ class Service:
         for city in bot.cities:
             where = f" in {city.name}" if city.name else ""
             log.info("Watching %d zones%s, read by %s.", len(city.finder.zones), where, city.reader)
+            if warning := stored_spacing_warning(city.store, city.config.economics):
+                log.warning("%s%s", warning, where and f" That is{where}.")
             city.store.db.on_commit = partial(self._wake, city.name)
 
         stack.callback(self._drain)

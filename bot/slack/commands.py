@@ -7,7 +7,7 @@ from typing import Any
 from agent.reading.findings import CITYWIDE, covers, too_long
 from agent.reading.places import ZoneFinder
 from bot.cards import blocks
-from bot.cards.blocks import Message, escape, quoted
+from bot.cards.blocks import Block, Message, escape, quoted
 from bot.cards.overview import city_name, names
 from bot.cards.refusals import refusal_text
 from bot.cards.schedule import upcoming_list
@@ -23,7 +23,7 @@ from bot.slack.hold_commands import NO_REASON, hold_command, release_command
 from bot.slack.markup import to_plain_text
 from bot.slack.workspace import Workspace, refuse_guests
 from bot.watch import snoozes
-from bot.watch.board import post_handover
+from bot.watch.board import post_handover, shift_outlook
 from bot.zones.plans import upcoming
 from storage.outbox import Priority
 from storage.rows import new_id
@@ -37,13 +37,14 @@ USAGE = {
     "release stadium": "lift a hold (leads only)",
     "snooze stadium 2h <reason>": "no alerts, unless it gets much worse",
     "unsnooze stadium": "end a snooze early",
+    "outlook": "the shortages that are usual in the next 8 hours",
     "upcoming": "what notes have scheduled",
     "places": "the landmarks whose zones I remember",
     "forget MSG": "forget one, so that I ask again",
     "handover": "post the open work and this shift's decisions",
     "help": "this list",
 }
-_ONLY_LOOKING = ("upcoming", "places")
+_ONLY_LOOKING = ("outlook", "upcoming", "places")
 _LONGEST_SNOOZE = 24 * 3600
 
 
@@ -118,11 +119,27 @@ def _handover(city: City, person: Person, text: str) -> Message:
 
 
 def _upcoming(city: City, person: Person, text: str) -> Message:
-    zones, _, unsure = _places(city.finder, text) if text.strip(" .:!?") else ([CITYWIDE], "", "")
+    zones, unread = _zones_or_all(city.finder, text)
     plans = [p for p in upcoming(city) if any(covers(zones, z) or z == CITYWIDE for z in p.zones)]
     answer = upcoming_list(plans, city.config, city.clock())
-    answer["blocks"] += [blocks.context(unsure.strip())] if unsure else []
+    answer["blocks"] += unread
     return answer
+
+
+def _outlook(city: City, person: Person, text: str) -> Message:
+    zones, unread = _zones_or_all(city.finder, text)
+    title = "Usual shortages in the next 8 hours"
+    lines = shift_outlook(city, zones)
+    return blocks.message(title, [blocks.header(title), *blocks.long_listing(lines), *unread])
+
+
+def _zones_or_all(finder: ZoneFinder, text: str) -> tuple[list[str], list[Block]]:
+    """With a word on whatever else the text has."""
+    if not text.strip(" .:!?"):
+        return [CITYWIDE], []
+    zones, rest, unsure = _places(finder, re.sub(r"(?i)^(?:for|in|at) ", "", text))
+    unread = f"I did not use {quoted(rest, 60)}.{unsure}" if rest else unsure.strip()
+    return zones, [blocks.context(unread)] if unread else []
 
 
 def _landmarks(city: City, person: Person, text: str) -> Message:
@@ -177,6 +194,7 @@ VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
     "snooze": _snooze,
     "unsnooze": _unsnooze,
     "handover": _handover,
+    "outlook": _outlook,
     "upcoming": _upcoming,
     "places": _landmarks,
     "forget": _forget,

@@ -12,6 +12,7 @@ from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.board import audit_line
 from bot.cards.buttons import proposal_buttons
 from bot.cards.clicks import Click, Target
+from bot.cards.foresight import too_little_history, zone_chart
 from bot.cards.schedule import upcoming_line
 from bot.cards.view import Record
 from bot.cards.zone import zone_card
@@ -19,8 +20,10 @@ from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.commands.questions import Supposition, parse_question
 from bot.watch.board import feed_age, zone_lines
+from bot.zones.charts import zone_points
 from bot.zones.graph_run import run_graph
 from bot.zones.note_states import reading_of
+from bot.zones.outlooks import lacking
 from bot.zones.plans import due_part, upcoming
 from bot.zones.proposals import needs_approval
 from bot.zones.reconsider import reconsider
@@ -118,6 +121,10 @@ def _zone_now(city: City, zone: str) -> Message:
         run, live = run_graph(city, zone), store.decisions.live_in(zone)
         answer = zone_card(private_view(city, zone, run), config)
     parts = answer["blocks"]
+    if run.decision and run.decision.outlook:
+        parts += zone_chart(zone_points(city, run.decision.snapshot), config)
+    elif run.decision:
+        parts.append(blocks.context(too_little_history(lacking(city))))
     about = store.notes.about(zone, city.notes_in_force_since, 10 * _NOTES_SHOWN)
     if notes := [note for note in about if _says_something(city, note)][-_NOTES_SHOWN:]:
         lines = [f"{config.clock_time(n.at)} {quoted(n.text, 150)}" for n in reversed(notes)]

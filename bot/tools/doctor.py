@@ -11,6 +11,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from agent.errors import ZonebotError
+from agent.foresight.sight import days_lacking
 from agent.graph.build import build_agent
 from bot.cards.buttons import proposal_buttons
 from bot.cards.reasons import age
@@ -20,6 +21,7 @@ from bot.city.setup import CitySetup, choose_city, ignored_settings, load_cities
 from bot.config import MINUTE, Config
 from bot.feeds.parser import Feed
 from bot.feeds.sources import fetch
+from bot.feeds.spacing import stored_spacing_warning
 from bot.settings import Settings, reveal
 from bot.slack.client import SCOPES, error_code, explain_failure, slack_client
 from bot.tools.reader_check import check_reader
@@ -57,6 +59,7 @@ def examine(settings: Settings, only: str | None = None) -> Iterator[Check]:
     for city in cities:
         yield _check(_of(city, "database"), partial(_database, city.db))
         yield _check(_of(city, "feed"), partial(_feed, city))
+        yield _check(_of(city, "history"), partial(_history, city))
 
 
 def _in_slack(settings: Settings, cities: list[CitySetup], client: WebClient) -> Iterator[Check]:
@@ -160,6 +163,17 @@ def _database(path: Path) -> str:
     if (verdict := Store(path).db.integrity()) != "ok":
         raise ZonebotError(f"It is damaged ({verdict[:80]}): restore a backup.")
     return f"{path} {'passes its integrity check' if existed else 'was created'}"
+
+
+def _history(city: CitySetup) -> str:
+    store = Store(city.db)
+    days = days_lacking(store.history.oldest_time(), store.snapshots.newest_time())
+    said = (
+        f"{days} more days are needed to know what is usual"
+        if days
+        else "enough to know what is usual"
+    )
+    return ". ".join(filter(None, [said, stored_spacing_warning(store, city.config.economics)]))
 
 
 def _feed(city: CitySetup) -> str:

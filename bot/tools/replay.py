@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from agent.imbalance import Imbalance
 from bot.cards.blocks import as_plain_text, escape
@@ -22,6 +23,12 @@ from storage.store import Store
 
 _HOUR = 3600
 Batch = tuple[float, list[SnapshotRow]]
+
+
+class Poll(NamedTuple):
+    at: float  # Of its newest snapshot.
+    new_messages: int
+    announced: list[str]  # As unusual.
 
 
 @dataclass
@@ -48,22 +55,32 @@ def replay(
     poll_seconds: float,
     big: tuple[float, float],
     progress: Callable[[Sequence[Batch]], Iterable[Batch]] = iter,
+    since: float = 0,
+    each_poll: Callable[[Poll], object] = lambda poll: None,
 ) -> Replay:
-    """Polls whenever a poll would have found new rows. `big` is a shortage's ratio and size."""
+    """Polls whenever a poll would have found new rows. `big` is a shortage's ratio and size.
+
+    Rows before `since` are history only.
+    """
     polls: dict[float, list[SnapshotRow]] = {}
+    history: list[SnapshotRow] = []
     for row in rows:
-        polls.setdefault(-(-row[1] // poll_seconds) * poll_seconds, []).append(row)
+        due = -(-row[1] // poll_seconds) * poll_seconds
+        (polls.setdefault(due, []) if row[1] >= since else history).append(row)
     now, result = 0.0, Replay(polls=len(polls))
     city = City(CitySetup(None, config, Path(IN_MEMORY), ("CREPLAY",)), lambda: now)
     store = city.store
+    store.snapshots.add(history)
     for at, batch in progress(sorted(polls.items())):
-        now = at
+        now, posted = at, store.outbox.last_row()
         store.snapshots.add(batch)
         watch_feed(city)
         _settle(city)
         poll(city)
         _settle(city)
         alert = store.alerts.latest()
+        named = alert.named if alert and alert.at == at else []
+        each_poll(Poll(max(row[1] for row in batch), store.outbox.count_top_level(posted), named))
         shown = (
             as_plain_text(store.outbox[alert.thread.key].body)
             if alert and not alert.closed_at

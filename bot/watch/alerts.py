@@ -1,18 +1,26 @@
-"""One alert holds every open episode. A new message needs news, and a pause since the last."""
+"""One alert holds every open episode. A new message needs news, and a pause since the last.
+
+Where history says what is usual, only the unusual is news. Elsewhere every imbalance is.
+"""
 
 from contextlib import suppress
 from itertools import islice
 
+from agent import wording
+from agent.foresight.outlook import Foreseen
 from bot.cards import blocks, overview
 from bot.city.city import City
 from bot.city.refusals import AlreadyWaiting
 from bot.config import MINUTE, Alerting
 from bot.watch.board import zone_lines
 from bot.zones.opening import open_zone
+from bot.zones.outlooks import AgainstUsual, against_usual, foreseen_and_unusual
 from bot.zones.survey import Survey, survey
 from storage.outbox import Priority
 from storage.watching import Alert, Episode
 
+_NEWS_AGAIN_AFTER = 91 * MINUTE
+_MOST_NAMED = 10
 _ENDINGS = {
     "recovered": "🟢 Recovered",
     "no data": "⚪ No recent snapshot",
@@ -23,9 +31,16 @@ _ENDINGS = {
 def announce(city: City, zones: Survey, episodes: list[Episode], unheld: list[Episode]) -> None:
     """Both lists are worst first. A zone on hold stays in the alert, but is never its news."""
     store, alert, now = city.store, city.store.alerts.latest(), city.clock()
-    news = _news(city.config.alerts, now, alert, zones, unheld)
+    still_open = {each.zone: zones[each.zone] for each in episodes}
+    known, foreseen = _what_history_says(city, still_open)
+    unheld = [each for each in unheld if each.zone not in known or known[each.zone].unusual]
+    unusual = [each for each in unheld if each.zone in known]
+    news, named = _unusual_news(city, alert, zones, unusual, list(foreseen))
+    news = news or _news(
+        city.config.alerts, now, alert, zones, [e for e in unheld if e.zone not in known]
+    )
     if news:
-        previous, alert = alert, Alert(channel=city.channel, at=now, news=news)
+        previous, alert = alert, Alert(channel=city.channel, at=now, news=news, named=named)
         store.alerts.add(alert)
         store.episodes.announce(alert.id, {each.id: zones[each.zone].gap for each in episodes})
         if previous and previous.closed_at is None:
@@ -37,9 +52,8 @@ def announce(city: City, zones: Survey, episodes: list[Episode], unheld: list[Ep
     unhandled = (each for each in unheld if not store.actions.in_force(each.zone))
     worst = list(islice(unhandled, city.config.alerts.cards))
     store.agenda.add((each.zone for each in worst if each.zone not in alert.worst), Priority.ALERT)
-    closed_at = None if episodes else now
+    closed_at = None if episodes or foreseen else now
     store.alerts.update(alert, worst=[each.zone for each in worst], closed_at=closed_at)
-    still_open = {each.zone: zones[each.zone] for each in episodes}
     _show(city, alert, still_open)  # First, so that the cards queue behind their parent.
     for each in worst:
         if news or not each.alert_id:
@@ -59,6 +73,40 @@ def redraw_alert(city: City) -> bool:
         if zones and (current := city.store.alerts.open()) and current.id == alert.id:
             _show(city, current, zones)
     return True
+
+
+def _what_history_says(
+    city: City, zones: Survey
+) -> tuple[dict[str, AgainstUsual], dict[str, Foreseen]]:
+    if city.config.alerts.every_imbalance:
+        return {}, {}
+    return against_usual(city, zones), foreseen_and_unusual(city)
+
+
+def _unusual_news(
+    city: City, alert: Alert | None, zones: Survey, unusual: list[Episode], foreseen: list[str]
+) -> tuple[str | None, list[str]]:
+    """With the zones that it names. One that stays unusual, untended, is news again later."""
+    store, limits, now = city.store, city.config.alerts, city.clock()
+    if not (unusual or foreseen) or (alert and now - alert.at < limits.spacing_minutes * MINUTE):
+        return None, []
+    told = store.alerts.named_since(now - _NEWS_AGAIN_AFTER)
+    fresh = [
+        each
+        for each in unusual
+        if (each.zone not in told and not store.actions.in_force(each.zone))
+        or 0 < each.announced_gap * limits.worse_factor <= zones[each.zone].gap
+    ]
+    present = list(dict.fromkeys(each.zone for each in (*fresh, *unusual)))[:_MOST_NAMED]
+    snoozed = store.snoozes.in_force(now)
+    ahead = [zone for zone in foreseen if zone not in present and zone not in snoozed][:_MOST_NAMED]
+    if not fresh and told.issuperset(ahead):
+        return None, []
+    parts = {"Unusual": present, "Foreseen": ahead}
+    said = [
+        f"{label}: {overview.names(each, _MOST_NAMED)}" for label, each in parts.items() if each
+    ]
+    return "; ".join(said), [*present, *ahead]
 
 
 def _news(
@@ -93,7 +141,20 @@ def _show(city: City, alert: Alert, still_open: Survey) -> None:
         if (names := [z for z, how in endings.items() if how == ending and z not in still_open])
     ]
     since = f"Since {city.config.clock_time(alert.at)}"
-    body = overview.alert(city.name, alert.news, zone_lines(city, still_open), closed, since)
+    known, foreseen = _what_history_says(city, still_open)
+    usual = {
+        zone: now for zone, now in still_open.items() if zone in known and not known[zone].unusual
+    }
+    lines = zone_lines(city, {zone: now for zone, now in still_open.items() if zone not in usual})
+    ahead = [
+        f"🔭 *{blocks.escape(zone)}* is forecast {wording.gap_range(*each.range)} at "
+        f"{city.config.clock_time(each.at)}, by a scheduled note; "
+        f"usually {wording.gap(each.usual_gap)}"
+        for zone, each in foreseen.items()
+    ]
+    body = overview.alert(
+        city.name, alert.news, lines, closed, since, zone_lines(city, usual), ahead
+    )
     city.send(alert.thread.key, alert.channel, body)
 
 

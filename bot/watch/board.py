@@ -1,17 +1,21 @@
 """Gathers a city's open work, and posts its handover. Gathering only reads: it holds no lock."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from itertools import islice
 
 from agent import wording
-from agent.reading.findings import CITYWIDE
+from agent.reading.findings import CITYWIDE, covers
 from bot.cards import blocks
 from bot.cards.board import Board
+from bot.cards.foresight import shortage_line, too_little_history
 from bot.cards.handover import handover
 from bot.cards.overview import ZoneLine
 from bot.cards.reasons import age
 from bot.city.city import City
 from bot.config import Config
 from bot.zones.actions import RAN_OUT
+from bot.zones.outlooks import against_usual, lacking
 from bot.zones.plans import upcoming
 from bot.zones.showing import link_to
 from bot.zones.survey import Survey, imbalanced, survey
@@ -54,7 +58,7 @@ def post_handover(city: City, occasion: str) -> None:
     decided = list(city.store.audit.between(since, float("inf"), _DECIDED))[::-1]
     decided = [entry for entry in decided if entry.detail != RAN_OUT]
     decided.sort(key=lambda entry: entry.event == "expired")
-    first, *rest = handover(board_of(city), decided, since)
+    first, *rest = handover(board_of(city), decided, since, shift_outlook(city))
     with city.work(Priority.NOTE):
         city.send(key, city.channel, first)
         for index, page in enumerate(rest):
@@ -83,10 +87,31 @@ def zone_lines(city: City, zones: Survey) -> list[ZoneLine]:
             url = link_to(city, store.cards[live.card_id])
             remarks[zone] = blocks.link(url, "waiting for a lead")
     remarks |= {hold.zone: "🛑 on hold" for hold in store.holds.in_force()}
+    usually = {
+        zone: f"{'*unusual:* ' if each.unusual else ''}usually {wording.gap(each.usual_gap)}"
+        for zone, each in against_usual(city, dict(islice(zones.items(), _LINKED))).items()
+    }
     return [
-        ZoneLine(zone, now, remarks.get(CITYWIDE) or remarks.get(zone, ""))
+        ZoneLine(
+            zone,
+            now,
+            " · ".join(
+                filter(None, [usually.get(zone), remarks.get(CITYWIDE) or remarks.get(zone)])
+            ),
+        )
         for zone, now in zones.items()
     ]
+
+
+def shift_outlook(city: City, zones: Sequence[str] = (CITYWIDE,)) -> list[str]:
+    """The shortages that are usual in the coming shift, largest first."""
+    seen, limits, now = city.sight(), city.config.alerts, city.clock()
+    if seen is None:
+        return [too_little_history(lacking(city))]
+    ratio = city.config.thresholds.imbalanced_ratio
+    found = seen[0].usual_shortages(seen[1], now, now + _SHIFT_SECONDS, ratio, limits.open_gap)
+    worst = sorted((each for each in found if covers(zones, each.zone)), key=lambda each: -each.gap)
+    return [shortage_line(each, city.config, now) for each in worst] or ["No shortage is usual."]
 
 
 def _shift_start(config: Config, now: float) -> float:

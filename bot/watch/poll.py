@@ -1,11 +1,14 @@
 """One look at every zone. An imbalance is an episode: it opens high and closes low."""
 
+from itertools import islice
+
 from agent.imbalance import Imbalance
 from agent.reading.findings import CITYWIDE, covers
 from bot.city.city import City
 from bot.config import Alerting
 from bot.watch import snoozes
 from bot.watch.alerts import announce
+from bot.zones.outlooks import against_usual
 from bot.zones.reconsider import reconsider
 from bot.zones.results import report_recovery
 from bot.zones.survey import Survey, imbalanced, survey
@@ -18,6 +21,7 @@ def poll(city: City) -> None:
     zones = survey(city)
     if _read_kept_notes(city, list(imbalanced(zones))):
         zones = survey(city)
+    against_usual(city, dict(islice(zones.items(), 1)))  # History is read before the lock is taken.
     with city.work(Priority.ALERT):
         held = {hold.zone for hold in city.store.holds.in_force()}
         episodes = _track_episodes(city, zones, held)

@@ -19,7 +19,7 @@ _END_RETRY_SECONDS = 24 * 3600
 
 
 def start(city: City, card_id: str, decision: Decision, plan: Evaluation, lead: str) -> None:
-    now, snapshot = city.clock(), decision.snapshot
+    now, snapshot, expected = city.clock(), decision.snapshot, decision.imbalance
     if current := city.store.actions.in_force(snapshot.zone):
         end(city, current, "replaced by another action", lead)
     action = Action(
@@ -28,6 +28,7 @@ def start(city: City, card_id: str, decision: Decision, plan: Evaluation, lead: 
         plan=plan,
         overrode=None if plan == decision.pick else decision.pick,
         gap=snapshot.rider_request_count - snapshot.driver_count,
+        projected_change=plan.requests - plan.drivers - expected.requests + expected.drivers,
         approver=lead,
         starts_at=now,
         ends_at=now + window(city.config),

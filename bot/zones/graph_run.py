@@ -15,6 +15,7 @@ from agent.reading.places import ZoneFinder
 from bot.city.city import City
 from bot.zones import note_states
 from bot.zones.limits import limits_for
+from bot.zones.outlooks import outlook_of
 from bot.zones.survey import usable
 from storage.decisions import Decisions
 from storage.notes import Readings
@@ -102,4 +103,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         author=result["explained_by"],
         problem=result["explanation_problem"],
     )
-    return Run(context.run_id, result["decision"], explanation, snapshot.at, events)
+    decision: Decision = result["decision"]
+    if supposing is None and (outlook := outlook_of(city, snapshot, decision.imbalance)):
+        decision = decision.model_copy(update={"outlook": outlook})
+    return Run(context.run_id, decision, explanation, snapshot.at, events)

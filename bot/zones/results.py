@@ -1,14 +1,29 @@
-"""After an action: what was counted, beside what was counted before and what was projected."""
+"""After an action: what was counted, against what was foreseen without it.
 
+With too little history to foresee, it is set beside what was counted before.
+"""
+
+from agent.decision import Decision
+from agent.foresight.effects import TrackRecord, Unmeasurable, measure, pool
+from agent.foresight.outlook import Effect
+from agent.foresight.past import Intervention, Interventions
+from agent.foresight.sight import demand_by
 from agent.imbalance import Imbalance, assess
+from agent.policy.responses import CANDIDATES
+from agent.zone import Snapshot
 from bot.cards import notices
+from bot.cards.foresight import result_chart
 from bot.city.city import City
+from bot.city.stored_past import interventions
 from bot.config import MINUTE
 from bot.zones.actions import ENDED_EARLY, RAN_OUT, window
+from bot.zones.charts import result_points
 from storage.actions import Action, Outcome
 from storage.store import Store
 
 _NARROWED = 0.9  # A gap must shrink by a tenth to count as more than noise.
+_ACTIONS_POOLED = 300  # A policy's latest, so that its record follows a change of constants.
+_HOURS_BEFORE = 4 * 3600
 
 
 def report_results(city: City, zone: str) -> Action | None:
@@ -24,8 +39,7 @@ def report_results(city: City, zone: str) -> Action | None:
         elif deliveries and deliveries[0].state != "sent":
             _give_none(city.store, action, "it may never have been applied")
         elif snapshot and action.ended_at <= snapshot.at <= action.ended_at + patience:
-            counts = snapshot.driver_count, snapshot.rider_request_count
-            _report(city, action, assess(*counts, city.config.thresholds))
+            _report(city, action, snapshot)
             ran_out = action if action.end_reason == RAN_OUT else None
         elif city.clock() >= action.ended_at + patience:
             _give_none(city.store, action, "no snapshot followed it in time")
@@ -35,26 +49,75 @@ def report_results(city: City, zone: str) -> Action | None:
 def report_recovery(city: City, zone: str, since: float, now: Imbalance) -> None:
     """When an episode closes, tell the thread that was still waiting for that."""
     tried = city.store.actions.since(zone, since)
-    if tried and tried[-1].outcome in ("narrowed", "no_better"):
+    if tried and tried[-1].outcome in ("narrowed", "no_better", "unclear"):
         card = city.store.cards[tried[-1].card_id]
         news = notices.recovery(zone, now)
         city.send(f"recovered:{tried[-1].id}", card.channel, news, card.thread)
+
+
+def track_record(store: Store, decision: Decision | None) -> TrackRecord | None:
+    """Of the decision's pick, if that has clearly not done what was projected."""
+    stored = store.bookmarks.get(f"track:{decision.pick.policy}") if decision else None
+    return TrackRecord(*stored) if stored else None
 
 
 def _give_none(store: Store, action: Action, why: str) -> None:
     store.actions.update(action, outcome="unknown", no_result=why)
 
 
-def _report(city: City, action: Action, counted: Imbalance) -> None:
-    city.store.actions.update(action, outcome=_outcome(action, counted, window(city.config)))
-    card = city.store.cards[action.card_id]
-    result = notices.result(action, counted, city.config.economics.currency)
+def _report(city: City, action: Action, snapshot: Snapshot) -> None:
+    store, config = city.store, city.config
+    counted = assess(snapshot.driver_count, snapshot.rider_request_count, config.thresholds)
+    brief = (action.ended_at or action.ends_at) - action.starts_at < window(config) / 2
+    effect = _effect(city, action)
+    if effect and not brief:
+        store.actions.update(action, effect=effect, outcome=_outcome(action, effect))
+        measured = store.actions.measured(action.plan.policy, _ACTIONS_POOLED)
+        record = pool(action.plan.policy, [each.effect for each in measured if each.effect])
+        store.bookmarks.set(f"track:{record.policy}", record if record.clearly_differs else None)
+    elif effect or (brief and counted.type != "balanced"):
+        store.actions.update(action, outcome="unknown")
+    else:
+        store.actions.update(action, outcome=_outcome_as_counted(action, counted))
+    result = notices.result(action, counted, config.economics.currency)
+    result["blocks"] += result_chart(result_points(city, action), config)
+    card = store.cards[action.card_id]
     city.send(f"outcome:{action.id}", card.channel, result, card.thread)
 
 
-def _outcome(action: Action, counted: Imbalance, window: float) -> Outcome:
+def _effect(city: City, action: Action) -> Effect | None:
+    seen, store, economics = city.sight(), city.store, city.config.economics
+    before = seen and seen[0].past.of_zone(
+        action.zone, action.starts_at - _HOURS_BEFORE, action.starts_at
+    )
+    snapshot = before and store.snapshots.at(action.zone, before[-1].at)
+    if not (seen and snapshot):
+        return None
+    taken = interventions(store, action.starts_at - _HOURS_BEFORE, city.clock())
+    others = Interventions(taken, seen[0].past.zones, economics.counts_minutes * MINUTE)
+    # Rain that a note told of is no more the action's doing than the hour is.
+    said = store.statements.unexpired(action.zone, action.starts_at)
+    span = Intervention(action.zone, action.starts_at, action.ended_at or action.ends_at)
+    try:
+        return measure(
+            seen[0],
+            span,
+            others,
+            action.projected_change,
+            lambda at: demand_by(snapshot, said, at, economics),
+        )
+    except Unmeasurable:
+        return None
+
+
+def _outcome(action: Action, effect: Effect) -> Outcome:
+    if not effect.is_beyond_chance:
+        return "unclear"
+    helped = (effect.change < 0) == (action.plan.policy in CANDIDATES["deficit"])
+    return "narrowed" if helped else "no_better"
+
+
+def _outcome_as_counted(action: Action, counted: Imbalance) -> Outcome:
     if counted.type == "balanced":
         return "recovered"
-    if (action.ended_at or action.ends_at) - action.starts_at < window / 2:
-        return "unknown"
     return "narrowed" if counted.gap <= abs(action.gap) * _NARROWED else "no_better"

@@ -4,6 +4,7 @@ from bot.cards.view import ActionView, CardView, Record
 from bot.cards.zone import zone_card
 from bot.city.city import City
 from bot.zones.graph_run import Run
+from bot.zones.results import track_record
 from storage.actions import Action
 from storage.cards import Card
 from storage.decisions import StoredDecision
@@ -54,6 +55,7 @@ def private_view(city: City, zone: str, run: Run) -> CardView:
         explanation=run.explanation,
         hold=hold,
         record=Record(actions=_with_calls(store, _zones_action(city, zone, hold))),
+        track_record=track_record(store, run.decision),
         others_unread=_others_unread(city, zone, None),
     )
 
@@ -96,6 +98,7 @@ def _view(city: City, card: Card, current: Card | None) -> CardView:
         current=is_current,
         superseded=current is not None and not is_current,
         link=link_to(city, current) if current and not is_current else None,
+        track_record=track_record(store, stored.decision if stored else None),
         landmark=_landmark(store, note, card.zone) if note else None,
         others_unread=_others_unread(city, card.zone, note) if is_current else 0,
         model=city.reader if city.has_model else None,

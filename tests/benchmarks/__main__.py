@@ -4,13 +4,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import bulk, replies, under_load
+from tests.benchmarks import bulk, history, replies, under_load
 
 BENCHMARKS = [
     bulk.ingest_of_a_million_rows,  # First: a child's peak memory starts from its parent's.
+    history.replay_of_eight_weeks_of_history,
     bulk.help_text,
     bulk.poll_of_ten_thousand_zones,
     replies.note_to_card,
+    history.note_to_card_with_history,
+    history.poll_of_a_thousand_zones_with_history,
     under_load.acks_during_a_poll_and_a_citywide_hold,
     under_load.emergency_behind_two_hundred_notes,
     replies.note_to_card_with_a_model,

@@ -65,6 +65,7 @@ export function renderBlocks(blocks, names, onAction) {
     context: (block) => el("p", { className: "context" }, block.elements.flatMap(text)),
     actions: (block) => el("div", { className: "actions" }, block.elements.map((each) => control(each))),
     input: (block) => el("label", { className: "input" }, block.label.text, control(block.element, true)),
+    data_visualization: (block) => el("img", { className: "chart", src: block.picture, alt: block.title }),
     divider: () => el("hr"),
     table,
   };

@@ -1,0 +1,110 @@
+"""The usual, scaled by how the last hours have run against it."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.foresight.half_hours import HALF_HOUR
+from agent.foresight.past import AT, COUNTS, Array, Interventions, Past
+from agent.foresight.usual import Usual, citywide_ratio
+
+# Each was chosen on the fifth and sixth of eight Manhattan weeks.
+_AGES = (0, 10, 40, 70, 100, 160)  # Minutes. Each span between two of these has a weight.
+_ZONE_WEIGHTS = np.array([0.47, 0.22, 0.13, 0.09, 0.09])
+_CITY_WEIGHTS = np.array([0.8, 0.15, 0.05, 0.0, 0.0])
+_STEADYING = 15  # Added to both sides of a zone's ratio, so that 3 against 1 is no trebling.
+_BUSY_KEPT = 0.6  # Of how much busier than the city a zone has been, half an hour on.
+_GAP_KEPT = (
+    0.5  # Of how much wider its gap has been, times the share that the city's history keeps.
+)
+_FADING = 0.8  # With each further half hour.
+_SPREAD_POWER = 1.25  # A gap's variance grows as the zone's size to this power.
+_OWN_SPREAD = 0.3  # The rest is the city's, for a zone of that size.
+_ECHO = 1.5
+_SPREAD = 1.03  # Of the week-to-week spread, half an hour on.
+_SPREAD_GROWTH = 0.04  # With each further half hour.
+_DEPARTURE_SPREAD = 0.25  # A zone that is far off its usual is harder to foresee.
+
+
+class Forecast(NamedTuple):
+    """By zone, and NaN for one with too little history."""
+
+    counts: Array  # Drivers and requests.
+    spread: Array  # The standard deviation of the gap.
+    usual: Array
+
+
+class Moment:
+    """All that is known at one time. It never looks at a later snapshot."""
+
+    def __init__(
+        self, past: Past, usual: Usual, now: float, without: Interventions | None = None
+    ) -> None:
+        """`without` leaves the last hours' actions out too, for what would have been."""
+        self.now, self._past, self._usual, self._without = now, past, usual, without
+        self._forecasts: dict[float, Forecast] = {}
+
+    def usual(self, at: float | Array) -> Array:
+        return self._usual.at(at).counts * self._level
+
+    def forecast(self, at: float) -> Forecast:
+        if at not in self._forecasts:
+            self._forecasts[at] = self._forecast(at)
+        return self._forecasts[at]
+
+    def _forecast(self, at: float) -> Forecast:
+        typical, steps = self._usual.at(at), max(0, at - self.now) / HALF_HOUR
+        if np.isnan(typical.variance).all():
+            return Forecast(typical.counts, typical.variance, typical.counts)
+        hours, minutes, own = self._running
+        usual = typical.counts * self._level
+        expected, fading = usual * hours, _FADING ** (steps - 1)
+        # Being busier all round lasts far better than having a wider gap does.
+        city, zone = usual * (minutes - hours), usual * minutes * (own - 1)
+        busier = city.mean(1, keepdims=True) + _BUSY_KEPT * fading * zone.mean(1, keepdims=True)
+        wider = city + zone - (city + zone).mean(1, keepdims=True)
+        kept = _GAP_KEPT * self._usual.temper(self.now).persistence * fading
+        counts = (expected + busier + kept * wider).clip(0)
+        departure = np.diff(wider)[:, 0] * _DEPARTURE_SPREAD
+        spread = self._spread(at, counts) * (_SPREAD + _SPREAD_GROWTH * min(steps - 1, 3))
+        return Forecast(counts, np.hypot(spread, departure), usual)
+
+    @cached_property
+    def _level(self) -> Array:
+        return self._usual.level(self.now)
+
+    @cached_property
+    def _running(self) -> tuple[Array, Array, Array]:
+        """The city against its usual, for hours and for minutes; and each zone against the city."""
+        spans = [
+            self._past.between(self.now - 60 * b, self.now - 60 * a) for a, b in pairwise(_AGES)
+        ]
+        spans = [self._without.left_out_of(each) if self._without else each for each in spans]
+        seen = np.array([each[:, COUNTS] for each in spans])
+        usual = np.array([self.usual(each[:, AT]) for each in spans])
+        known = ~np.isnan(seen + usual)
+        seen, usual = np.where(known, seen, 0), np.where(known, usual, 0)
+        city = citywide_ratio(*(np.tensordot(_CITY_WEIGHTS, each, 1) for each in (seen, usual)))
+        each_span = np.array([citywide_ratio(*pair) for pair in zip(seen, usual, strict=True)])
+        had, due = (np.tensordot(_ZONE_WEIGHTS, e, 1) for e in (seen, usual * each_span[:, None]))
+        return (
+            citywide_ratio(seen.sum(0), usual.sum(0)),
+            city,
+            (had + _STEADYING) / (due + _STEADYING),
+        )
+
+    def _spread(self, at: float, counts: Array) -> Array:
+        """Six weeks say little of one half hour's spread: its neighbours and the city help."""
+        around = [self._usual.at(at + step * HALF_HOUR) for step in (-2, -1, 0, 1)]
+        variance = np.nansum([each.variance for each in around], 0)
+        size = np.nansum([(each.counts.sum(1) + 1) ** _SPREAD_POWER for each in around], 0)
+        city = variance.sum() / size.sum()
+        own = np.divide(variance, size, out=np.full_like(size, city), where=size > 0)
+        rate = _OWN_SPREAD * own + (1 - _OWN_SPREAD) * city
+        sizes = counts.sum(1) + 1
+        # In a city of few zones, each one's own noise is a good part of how the city is running.
+        echo = 1 + _ECHO * sizes / np.nansum(sizes)
+        spread: Array = np.sqrt(np.maximum(rate * echo * sizes**_SPREAD_POWER, 1))
+        return spread

@@ -1,0 +1,103 @@
+"""A city's counts over time, with all its zones side by side."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent.foresight.half_hours import HALF_HOUR
+from agent.reading.findings import CITYWIDE
+
+Array = NDArray[np.float64]
+AT, COUNTS = 0, slice(1, 3)  # A zone's row: its mean time, then its drivers and requests.
+
+
+class Counted(NamedTuple):
+    at: float
+    drivers: float
+    requests: float
+
+    @property
+    def gap(self) -> float:
+        return self.requests - self.drivers
+
+
+class Past(Protocol):
+    """Each answer has a row for every zone, of NaN where the zone has no snapshot then."""
+
+    zones: Sequence[str]
+
+    def between(self, start: float, end: float) -> Array:
+        """The mean of the snapshots after `start`, up to and at `end`."""
+
+    def half_hour(self, index: int) -> Array | None:
+        """The same for the half hour around `index * HALF_HOUR`. None if no zone has any."""
+
+    def of_zone(self, zone: str, start: float, end: float) -> list[Counted]:
+        """One zone's snapshots after `start`, up to and at `end`. Oldest first."""
+
+
+class Intervention(NamedTuple):
+    """An action or a hold. Counts taken under one say nothing of what is usual."""
+
+    zone: str
+    start: float
+    end: float
+
+
+class Interventions:
+    def __init__(self, each: Sequence[Intervention], zones: Sequence[str], lag: float) -> None:
+        """`lag` is how long after its end the counts still include it."""
+        index = {zone: at for at, zone in enumerate(zones)} | {CITYWIDE: -1}
+        known = [one for one in each if one.zone in index]
+        self._zones = np.array([index[one.zone] for one in known], dtype=int)
+        self._starts = np.array([one.start for one in known])
+        self._ends = np.array([one.end + lag for one in known])
+
+    def left_out_of(self, rows: Array) -> Array:
+        """`rows` with NaN for each zone that was under one at the row's time."""
+        at = rows[:, AT]
+        if not len(self._zones) or np.isnan(at).all():
+            return rows
+        near = (self._starts < np.nanmax(at)) & (self._ends > np.nanmin(at))
+        rows = rows.copy()
+        for zone, start, end in zip(
+            self._zones[near], self._starts[near], self._ends[near], strict=True
+        ):
+            touched = (start < at) & (end > at)
+            rows[touched if zone < 0 else touched & (np.arange(len(at)) == zone)] = np.nan
+        return rows
+
+
+class RecordedPast:
+    """Held in memory. Each row is a zone, a time, its drivers and its requests."""
+
+    def __init__(self, rows: Iterable[Sequence[Any]]) -> None:
+        index: dict[str, int] = {}
+        flat = (x for r in rows for x in (r[1], r[2], r[3], index.setdefault(r[0], len(index))))
+        table = np.fromiter(flat, float).reshape(-1, 4)
+        # Of two rows for one zone and time, the later stands, as it does in the database.
+        _, last = np.unique(table[::-1][:, [0, 3]], axis=0, return_index=True)
+        table = table[::-1][last]
+        self.zones: Sequence[str] = list(index)
+        self._values, self._zone = table[:, :3], table[:, 3].astype(int)
+        self._at = table[:, AT].copy()
+        self.times: list[float] = np.unique(self._at).tolist()
+
+    def between(self, start: float, end: float) -> Array:
+        rows = slice(*np.searchsorted(self._at, [start, end], side="right"))
+        zone, size = self._zone[rows], len(self.zones)
+        sums = np.stack([np.bincount(zone, column, size) for column in self._values[rows].T], 1)
+        counts = np.bincount(zone, minlength=size)[:, None]
+        means: Array = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
+        return means
+
+    def half_hour(self, index: int) -> Array | None:
+        rows = self.between((index - 0.5) * HALF_HOUR, (index + 0.5) * HALF_HOUR)
+        return None if np.isnan(rows[:, AT]).all() else rows
+
+    def of_zone(self, zone: str, start: float, end: float) -> list[Counted]:
+        rows = slice(*np.searchsorted(self._at, [start, end], side="right"))
+        own = self._values[rows][self._zone[rows] == self.zones.index(zone)]
+        return [Counted(*each) for each in own.tolist()]

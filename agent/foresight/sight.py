@@ -1,0 +1,127 @@
+"""A city's history, asked about one zone at a time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.corrections import Statement, correct
+from agent.foresight.forecast import Moment
+from agent.foresight.half_hours import HALF_HOUR, half_hour_of
+from agent.foresight.outlook import Foreseen
+from agent.foresight.past import Intervention, Interventions, Past
+from agent.foresight.usual import WEEKS_NEEDED, Usual
+from agent.policy.economics import Economics
+from agent.zone import Snapshot
+
+_DAY = 86400
+_UNUSUAL_SPREADS = 2.4  # Chosen on the fifth and sixth of eight Manhattan weeks.
+
+
+class UsualShortage(NamedTuple):
+    zone: str
+    start: float
+    end: float
+    worst_at: float
+    gap: float
+
+
+class Sight:
+    def __init__(
+        self,
+        past: Past,
+        timezone: tzinfo,
+        economics: Economics,
+        interventions: Sequence[Intervention] = (),
+    ) -> None:
+        self.past, self.economics = past, economics
+        self._row = {zone: index for index, zone in enumerate(past.zones)}
+        self._interventions = Interventions(
+            interventions, past.zones, economics.counts_minutes * 60
+        )
+        self._usual = Usual(past, timezone, self._interventions)
+        self._moment = lru_cache(4)(self._look)
+        self._usual_gaps = lru_cache(32)(self._gaps)
+
+    def see_again(self) -> None:
+        """After new snapshots of the last hours."""
+        self._moment.cache_clear()
+
+    def unusual_gap(self, now: float) -> float:
+        """How far over its usual a gap must be, to be news in a city of this one's size."""
+        return _UNUSUAL_SPREADS * self._usual.temper(now).spread
+
+    def usual_gap(self, zone: str, now: float, at: float) -> float | None:
+        gap = self._usual_gaps(now, at)[self._row[zone]] if zone in self._row else math.nan
+        return None if math.isnan(gap) else gap
+
+    def foresee(
+        self,
+        zone: str,
+        now: float,
+        at: float,
+        demand: float = 1,
+        without: Interventions | None = None,
+    ) -> Foreseen | None:
+        """From the snapshots up to `now`. `demand` is what notes make of the requests."""
+        if (row := self._row.get(zone)) is None:
+            return None
+        forecast = self._moment(now, without).forecast(at)
+        (drivers, requests), usual = forecast.counts[row].tolist(), forecast.usual[row].tolist()
+        if math.isnan(requests):
+            return None
+        # A note's effect on demand is assumed, so the range allows for half of it being wrong.
+        spread = math.hypot(forecast.spread[row], requests * (demand - 1) / 2)
+        return Foreseen(
+            at=at,
+            drivers=drivers,
+            requests=requests * demand,
+            spread=spread,
+            usual_gap=usual[1] - usual[0],
+        )
+
+    def usual_shortages(
+        self, now: float, start: float, until: float, ratio: float, gap: float
+    ) -> Iterator[UsualShortage]:
+        """Each zone's worst run of short half hours."""
+        times = [
+            index * HALF_HOUR for index in range(int(start // HALF_HOUR), half_hour_of(until) + 1)
+        ]
+        usual = np.array([self._moment(now, None).usual(at) for at in times])
+        gaps = usual[..., 1] - usual[..., 0]
+        gaps = np.where((gaps >= gap) & (usual[..., 1] >= ratio * usual[..., 0]), gaps, 0)
+        for row in np.flatnonzero(gaps.any(0)).tolist():
+            first = last = worst = int(gaps[:, row].argmax())
+            while first and gaps[first - 1, row]:
+                first -= 1
+            while last + 1 < len(times) and gaps[last + 1, row]:
+                last += 1
+            span = times[first], times[last], times[worst]
+            yield UsualShortage(self.past.zones[row], *span, float(gaps[worst, row]))
+
+    def _gaps(self, now: float, at: float) -> list[float]:
+        gaps: list[float] = np.diff(self._moment(now, None).usual(at))[:, 0].tolist()
+        return gaps
+
+    def _look(self, now: float, without: Interventions | None) -> Moment:
+        return Moment(self.past, self._usual, now, without)
+
+
+def demand_by(
+    snapshot: Snapshot, statements: Sequence[Statement], at: float, economics: Economics
+) -> float:
+    """What the notes that hold at a later time make of the requests, as a factor."""
+    then = [s for s in statements if s.since <= at and (s.expires_at is None or s.expires_at > at)]
+    if not then:
+        return 1
+    thousand = snapshot.model_copy(update={"rider_request_count": 1000})
+    return correct(thousand, then, economics).requests / 1000
+
+
+def days_lacking(oldest: float | None, newest: float | None) -> int:
+    """How much more history the usual needs."""
+    have = (newest - oldest) / _DAY if oldest and newest else 0
+    return max(0, math.ceil(WEEKS_NEEDED * 7 - have - 0.05))

@@ -1,0 +1,169 @@
+"""What each zone's counts usually are, on that weekday and at that local time."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.foresight.half_hours import HALF_HOUR, half_hour_of
+from agent.foresight.past import AT, COUNTS, Array, Interventions, Past
+
+WEEKS_NEEDED, WEEKS_USED, WEEKS_SEARCHED = 2, 6, 56
+_EXACT, _REACH = 120, 2  # Seconds that count as the same time; half hours bridged on each side.
+_ODD_WEEK = 0.25  # A week whose citywide total is this far from the median was a holiday.
+_LEVEL_DAYS, _LEVEL_CHANGE, _STEADYING = 3, 0.15, 20
+_SAMPLES, _SAMPLE_HOURS = 10, 17  # Ten times 17 hours goes round a week, and round the clock.
+_CACHED = 1024
+
+
+class Typical(NamedTuple):
+    """By zone. NaN where fewer than `WEEKS_NEEDED` weeks have that time."""
+
+    counts: Array  # Drivers and requests.
+    variance: Array  # Of the gap, from week to week.
+
+
+class Temper(NamedTuple):
+    """How a city strays from its usual."""
+
+    spread: float  # Of a busy zone's gap, from week to week.
+    persistence: float  # The share of a zone's departure that is still there half an hour on.
+
+
+class Usual:
+    """It looks only a week or more back, so it is blind to the hours that it is asked about."""
+
+    def __init__(self, past: Past, timezone: tzinfo, interventions: Interventions) -> None:
+        self._past, self._timezone, self._interventions = past, timezone, interventions
+        self._unknown = np.full((len(past.zones), 3), np.nan)
+        self._half_hour = lru_cache(_CACHED)(self._untouched)
+        self._temper = lru_cache(2)(self._sample_the_week)
+        self._typical = lru_cache(_CACHED)(self._over_the_weeks)
+
+    def at(self, times: float | Array) -> Typical:
+        """At one time, or at a time for each zone, between the half hours on either side."""
+        times = np.broadcast_to(times, len(self._past.zones))
+        counts, variance = self._unknown[:, COUNTS].copy(), self._unknown[:, AT].copy()
+        earlier, share = np.divmod(times / HALF_HOUR, 1)
+        for index in np.unique(earlier[~np.isnan(earlier)]).astype(int).tolist():
+            zones = earlier == index
+            first = self._typical(index)
+            second = self._typical(index + 1) if share[zones].any() else first
+            counts[zones] = _blend(first.counts, second.counts, share[:, None])[zones]
+            variance[zones] = _blend(first.variance, second.variance, share)[zones]
+        return Typical(counts, variance)
+
+    def level(self, now: float) -> Array:
+        """A factor for each count: 1, unless it has been off its usual the same way for days."""
+        ratios = []
+        for days in range(1, _LEVEL_DAYS + 1):
+            index = half_hour_of(self._days_before(now, days))
+            seen, usual = self._near(index * HALF_HOUR), self._typical(index).counts
+            if seen is None:
+                return np.ones_like(usual)
+            city = citywide_ratio(seen, usual)
+            ratios.append(np.nan_to_num((seen + _STEADYING * city) / (usual + _STEADYING), nan=1))
+        least, most = np.min(ratios, 0), np.max(ratios, 0)
+        changed = (least > 1 + _LEVEL_CHANGE) | (most < 1 - _LEVEL_CHANGE)
+        return np.where(changed, np.median(ratios, 0), 1.0)
+
+    def temper(self, now: float) -> Temper:
+        """From times all round the week. It is worked out once a day."""
+        return self._temper(half_hour_of(now) // 48 * 48)
+
+    def _sample_the_week(self, midnight: int) -> Temper:
+        sums = np.zeros(4)
+        # One is of the day's own end, which on the first day is all that has two weeks behind it.
+        for index in (midnight + 48 - 2 * _SAMPLE_HOURS * step for step in range(_SAMPLES)):
+            usual, following = self._typical(index), self._typical(index + 1)
+            size = usual.counts.sum(1)
+            sums[:2] += np.nansum(size * usual.variance), np.nansum(size)
+            first, second = (self._weeks(each) for each in (index, index + 1))
+            if len(first) == len(second) >= WEEKS_NEEDED:
+                one, two = _departures(first, usual), _departures(second, following)
+                sums[2:] += np.nansum(one * two), np.nansum(np.where(np.isnan(two), 0, one**2))
+        spread, persistence = np.sqrt(sums[0] / max(sums[1], 1)), sums[2] / max(sums[3], 1e-9)
+        return Temper(float(spread), float(np.clip(persistence, 0, 1)))
+
+    def _weeks(self, index: int) -> Array:
+        return np.array(list(islice(self._earlier_weeks(index * HALF_HOUR), WEEKS_USED)))
+
+    def _over_the_weeks(self, index: int) -> Typical:
+        weeks = self._weeks(index)
+        if len(weeks) < WEEKS_NEEDED:
+            return Typical(self._unknown[:, COUNTS], self._unknown[:, AT])
+        middle = _median(weeks)
+        usual_week = np.array([abs(citywide_ratio(week, middle).mean() - 1) for week in weeks])
+        if (usual_week <= _ODD_WEEK).sum() > len(weeks) / 2:
+            weeks = weeks[usual_week <= _ODD_WEEK]
+        gaps = weeks[..., 1] - weeks[..., 0]
+        size = (~np.isnan(gaps)).sum(0).astype(float)
+        size[size < WEEKS_NEEDED] = np.nan
+        mean = np.nansum(weeks, 0) / size[:, None]
+        variance = np.nansum((gaps - mean[:, 1] + mean[:, 0]) ** 2, 0) / (size - 1)
+        return Typical((mean + _median(weeks)) / 2, variance)
+
+    def _earlier_weeks(self, at: float) -> Iterator[Array]:
+        for weeks in range(1, WEEKS_SEARCHED + 1):
+            if (counts := self._near(self._days_before(at, 7 * weeks))) is not None:
+                yield counts
+
+    def _days_before(self, at: float, days: int) -> float:
+        """By the wall clock, so that 08:00 is compared with 08:00 across a change of the clocks."""
+        return (datetime.fromtimestamp(at, self._timezone) - timedelta(days=days)).timestamp()
+
+    def _near(self, at: float) -> Array | None:
+        """The counts at a time, on a line between the nearest on each side."""
+        index = half_hour_of(at)
+        own = self._half_hour(index)
+        if own is not None and (np.abs(own[:, AT] - at) <= _EXACT).all():
+            return own[:, COUNTS]
+        around = (self._half_hour(index + step) for step in range(-_REACH, _REACH + 1))
+        found = [each for each in around if each is not None]
+        if not found:
+            return None
+        before, after = self._unknown.copy(), self._unknown.copy()
+        for rows in found:
+            np.copyto(before, rows, where=(rows[:, [AT]] <= at + _EXACT))
+        for rows in reversed(found):
+            np.copyto(after, rows, where=(rows[:, [AT]] >= at - _EXACT))
+        share = (at - before[:, [AT]]) / np.maximum(after[:, [AT]] - before[:, [AT]], _EXACT)
+        counts = before[:, COUNTS] + share.clip(0, 1) * (after - before)[:, COUNTS]
+        return None if np.isnan(counts).all() else counts
+
+    def _untouched(self, index: int) -> Array | None:
+        rows = self._past.half_hour(index)
+        return None if rows is None else self._interventions.left_out_of(rows)
+
+
+def citywide_ratio(seen: Array, usual: Array) -> Array:
+    """Of drivers and of requests, over the zones that have both."""
+    both = ~np.isnan(seen + usual)
+    ratio: Array = (np.where(both, seen, 0).sum(0) + 1) / (np.where(both, usual, 0).sum(0) + 1)
+    return ratio
+
+
+def _departures(weeks: Array, usual: Typical) -> Array:
+    """Of each week's gap from the usual one, steadied so that no one busy zone speaks for all."""
+    departures: Array = np.diff(weeks - usual.counts)[..., 0] / np.sqrt(usual.counts.sum(1) + 1)
+    return departures
+
+
+def _blend(first: Array, second: Array, share: Array) -> Array:
+    """One side alone will do, up to halfway."""
+    return np.where(
+        np.isnan(first + second),
+        np.where(share < 0.5, first, second),
+        first + share * (second - first),
+    )
+
+
+def _median(weeks: Array) -> Array:
+    """As `np.nanmedian`, which is ten times slower on a few rows, and warns of an empty zone."""
+    ordered, size = np.sort(weeks, 0), (~np.isnan(weeks)).sum(0)[None]
+    low, high = (np.take_along_axis(ordered, i.clip(0), 0) for i in ((size - 1) // 2, size // 2))
+    middle: Array = (low[0] + high[0]) / 2
+    return middle

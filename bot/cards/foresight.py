@@ -1,0 +1,82 @@
+"""Foresight in words and pictures."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from agent import wording
+from agent.foresight.effects import TrackRecord
+from agent.foresight.outlook import Outlook
+from agent.foresight.sight import UsualShortage
+from bot.cards import blocks
+from bot.cards.blocks import Block, escape
+from bot.config import Config
+
+_MARKS = {"unusual": "❗", "worse than usual": "📈", "usual": "🕒", "better than usual": "📉"}
+
+
+class Point(NamedTuple):
+    at: float
+    gap: float
+    usual_gap: float
+    range: tuple[float, float]  # Both ends are the gap itself, where that was counted.
+    foreseen: bool = False
+
+
+def outlook_line(outlook: Outlook, config: Config, acting: bool) -> str:
+    ahead = outlook.ahead
+    closes = " *The gap should close by itself.*" if outlook.closes_by_itself and not acting else ""
+    return (
+        f"{_MARKS[outlook.standing]} *{outlook.standing.capitalize()}* for this hour: usually "
+        f"{wording.gap(outlook.usual_gap)}. Forecast for {config.clock_time(ahead.at)}: "
+        f"{wording.gap_range(*ahead.range)}.{closes}"
+    )
+
+
+def track_record_line(record: TrackRecord) -> str:
+    return (
+        f"📒 Over {record.actions:,} actions, {wording.POLICY_NAMES[record.policy]} was measured "
+        f"to change the gap by {record.gap_change:+.0f}, and projected to by "
+        f"{record.projected_gap_change or 0:+.0f}."
+    )
+
+
+def too_little_history(days: int) -> str:
+    need = f"{wording.count(days, 'more day')} of snapshots" if days else "two weeks of this hour"
+    return f"To know what is usual here I need {need}. `zonebot ingest` of old history will do."
+
+
+def shortage_line(each: UsualShortage, config: Config, now: float) -> str:
+    start = "now" if each.start <= now else config.clock_time(each.start).removesuffix(" UTC")
+    span = f"{start} to {config.clock_time(each.end)}" if each.end > max(each.start, now) else start
+    worst = f"{each.gap:,.0f} at {config.clock_time(max(each.worst_at, now))}"
+    return f"*{escape(each.zone)}* {span}, usually short by up to {worst}"
+
+
+def zone_chart(points: Sequence[Point], config: Config) -> list[Block]:
+    lines = {
+        "Gap, then forecast": [each.gap for each in points],
+        "Usual": [each.usual_gap for each in points],
+        "Forecast, low": [each.range[0] for each in points],
+        "Forecast, high": [each.range[1] for each in points],
+    }
+    return _chart(points, lines, config)
+
+
+def result_chart(points: Sequence[Point], config: Config) -> list[Block]:
+    lines = {
+        "Counted": [each.gap for each in points],
+        "Usual": [each.usual_gap for each in points],
+        "Foreseen without it": [each.range[0] for each in points],
+    }
+    return _chart(points, lines, config)
+
+
+def _chart(
+    points: Sequence[Point], lines: Mapping[str, list[float]], config: Config
+) -> list[Block]:
+    """Slack wants every line to have every point, so a forecast's lines follow the counts first."""
+    labels = [f"{'→ ' if each.foreseen else ''}{config.local(each.at):%H:%M}" for each in points]
+    if len(set(labels)) < max(2, len(labels)):  # Also the hour that the clocks repeat.
+        return []
+    chart = blocks.line_chart("Requests less drivers", labels, lines)
+    return [chart] if config.slack.charts else [blocks.context(blocks.chart_as_text(chart))]

@@ -1,0 +1,91 @@
+"""Whether a zone is as usual, and where it is heading."""
+
+from typing import NamedTuple
+
+from agent.foresight.outlook import Foreseen, Outlook, standing
+from agent.foresight.sight import Sight, days_lacking, demand_by
+from agent.imbalance import Imbalance, assess
+from agent.reading.findings import CITYWIDE
+from agent.zone import Snapshot
+from bot.city.city import City
+from bot.config import MINUTE
+from bot.zones.survey import usable
+
+_AHEAD, _LEAST_AHEAD = 30 * MINUTE, 15 * MINUTE
+
+
+class AgainstUsual(NamedTuple):
+    unusual: bool
+    usual_gap: float
+
+
+def lacking(city: City) -> int:
+    """The days of history that are still needed."""
+    return days_lacking(city.store.history.oldest_time(), city.store.snapshots.newest_time())
+
+
+def outlook_of(city: City, snapshot: Snapshot, imbalance: Imbalance) -> Outlook | None:
+    seen = city.sight()
+    if seen is None:
+        return None
+    sight, now = seen
+    at = now + (_AHEAD if now + _AHEAD >= city.clock() + _LEAST_AHEAD else 2 * _AHEAD)
+    ahead, usual = foresee(city, snapshot, at), sight.usual_gap(snapshot.zone, now, snapshot.at)
+    if ahead is None or usual is None:
+        return None
+    then = assess(ahead.drivers, ahead.requests, city.config.thresholds)
+    gap = imbalance.requests - imbalance.drivers
+    return Outlook(
+        usual_gap=usual,
+        standing=standing(gap, usual, ahead.spread, _unusual_gap(city, sight, now)),
+        ahead=ahead,
+        closes_by_itself=imbalance.type != "balanced" and then.type != imbalance.type,
+    )
+
+
+def against_usual(city: City, zones: dict[str, Imbalance]) -> dict[str, AgainstUsual]:
+    """For those with enough history."""
+    seen = city.sight()
+    if seen is None or not zones:
+        return {}
+    sight, now = seen
+    unusual, found = _unusual_gap(city, sight, now), {}
+    for zone, state in zones.items():
+        if (usual := sight.usual_gap(zone, now, now)) is not None:
+            gap = state.requests - state.drivers
+            found[zone] = AgainstUsual(standing(gap, usual, 0, unusual) == "unusual", usual)
+    return found
+
+
+def foresee(city: City, snapshot: Snapshot, at: float) -> Foreseen | None:
+    seen = city.sight()
+    if seen is None:
+        return None
+    said = city.store.statements.unexpired(snapshot.zone, city.clock())
+    demand = demand_by(snapshot, said, at, city.config.economics)
+    return seen[0].foresee(snapshot.zone, seen[1], at, demand)
+
+
+def foreseen_and_unusual(city: City) -> dict[str, Foreseen]:
+    """Within the hour. Only a scheduled note can foretell it: any other departure is fading."""
+    seen, store, limits = city.sight(), city.store, city.config.alerts
+    starts = store.statements.starting(city.clock(), city.clock() + 2 * _AHEAD) if seen else {}
+    if seen is None or not starts:
+        return {}
+    unusual, found = _unusual_gap(city, *seen), {}
+    for snapshot in store.snapshots.latest_of_each():
+        at = starts.get(snapshot.zone) or starts.get(CITYWIDE)
+        fit = (
+            at and usable(snapshot, city.config, city.clock()) and not store.holds.on(snapshot.zone)
+        )
+        if at and fit and (then := foresee(city, snapshot, at)):
+            short = Imbalance(then.drivers, then.requests, "deficit", "none")
+            news = then.gap > 0 and standing(then.gap, then.usual_gap, 0, unusual) == "unusual"
+            if news and short.exceeds(limits.open_ratio, limits.open_gap):
+                found[snapshot.zone] = then
+    return dict(sorted(found.items(), key=lambda each: -each[1].gap))
+
+
+def _unusual_gap(city: City, sight: Sight, now: float) -> float:
+    limits = city.config.alerts
+    return limits.unusual_gap or max(limits.open_gap, sight.unusual_gap(now))
