@@ -37,6 +37,9 @@ class Rows(Generic[Model]):
     def get(self, key: str | None) -> Model | None:
         return self._first(f"{self.key} = ?", key) if key else None
 
+    def has(self, key: str) -> bool:
+        return bool(self.db.value(f"SELECT 1 FROM {self.name} WHERE {self.key} = ?", key))
+
     def __getitem__(self, key: str) -> Model:
         if (row := self.get(key)) is None:
             raise KeyError(key)

@@ -1,5 +1,6 @@
 """Every snapshot, and each zone's latest."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -61,8 +62,17 @@ class Snapshots:
         found = self.db.rows("SELECT * FROM snapshots WHERE observed_at = ? AND zone = ?", at, zone)
         return to_snapshot(found[0]) if found else None
 
+    def latest_rows(self, zones: Sequence[str] | None = None) -> list[SnapshotRow]:
+        """Of these zones, or of all."""
+        sql = "SELECT * FROM latest_snapshots"
+        if zones is None:
+            return self.db.rows(sql)
+        return self.db.rows(
+            f"{sql} WHERE zone IN (SELECT value FROM json_each(?))", json.dumps(zones)
+        )
+
     def latest_of_each(self) -> list[Snapshot]:
-        return [to_snapshot(row) for row in self.db.rows("SELECT * FROM latest_snapshots")]
+        return [to_snapshot(row) for row in self.latest_rows()]
 
     def zones(self) -> list[str]:
         return self.db.column("SELECT zone FROM latest_snapshots")

@@ -1,7 +1,8 @@
 """What notes and fixes say of each zone's flags, and the fixes themselves."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agent.corrections import Statement
 from agent.reading.findings import CITYWIDE
@@ -56,13 +57,21 @@ class Statements:
     def in_force(self, zone: str, now: float) -> list[Statement]:
         return [each for each in self.unexpired(zone, now) if each.has_begun(now)]
 
-    def in_force_in_each(self, zones: Iterable[str], now: float) -> dict[str, list[Statement]]:
-        """The same as `in_force` for each, in one query for all but a few."""
+    def in_force_in_each(
+        self, zones: Sequence[str] | None, now: float
+    ) -> dict[str, list[Statement]]:
+        """The same as `in_force` for each of these, or for every zone, mostly in one query."""
         said: dict[str, list[Statement]] = defaultdict(list)
         sql = "SELECT zone, statement FROM statements WHERE applied AND expires_at > ?"
-        for zone, stored in self.db.rows(sql, now):
+        only = () if zones is None else (json.dumps([CITYWIDE, *zones]),)
+        sql += " AND zone IN (SELECT value FROM json_each(?))" if only else ""
+        for zone, stored in self.db.rows(f"{sql} ORDER BY +rowid", now, *only):
             if (statement := Statement.model_validate_json(stored)).has_begun(now):
                 said[zone].append(statement)
+        if zones is None:
+            zones = (
+                self.db.column("SELECT zone FROM latest_snapshots") if CITYWIDE in said else [*said]
+            )
         return {
             zone: [each for each in found if not self.is_overtaken(zone, each, now)]
             for zone in zones

@@ -57,7 +57,7 @@ class Store:
     def has(self, row_id: str) -> bool:
         """Whether a button that carries this id belongs to this database."""
         tables = (self.decisions, self.cards, self.actions, self.holds, self.notes)
-        return any(self.db.value(f"SELECT 1 FROM {t.name} WHERE id = ?", row_id) for t in tables)
+        return any(table.has(row_id) for table in tables)
 
     def prune(self, before: float) -> None:
         """In small batches, so that a click never waits long for the lock."""

@@ -27,6 +27,7 @@ class Past(Protocol):
     """Each answer has a row for every zone, of NaN where the zone has no snapshot then."""
 
     zones: Sequence[str]
+    oldest: float
 
     def between(self, start: float, end: float) -> Array:
         """The mean of the snapshots after `start`, up to and at `end`."""
@@ -84,6 +85,7 @@ class RecordedPast:
         self._values, self._zone = table[:, :3], table[:, 3].astype(int)
         self._at = table[:, AT].copy()
         self.times: list[float] = np.unique(self._at).tolist()
+        self.oldest = self.times[0] if self.times else 0
 
     def between(self, start: float, end: float) -> Array:
         rows = slice(*np.searchsorted(self._at, [start, end], side="right"))

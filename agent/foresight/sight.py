@@ -39,16 +39,17 @@ class Sight:
     ) -> None:
         self.past, self.economics = past, economics
         self._row = {zone: index for index, zone in enumerate(past.zones)}
-        self._interventions = Interventions(
-            interventions, past.zones, economics.counts_minutes * 60
-        )
-        self._usual = Usual(past, timezone, self._interventions)
+        self._usual = Usual(past, timezone, self._touched(interventions))
         self._moment = lru_cache(4)(self._look)
         self._usual_gaps = lru_cache(32)(self._gaps)
 
     def see_again(self) -> None:
         """After new snapshots of the last hours."""
         self._moment.cache_clear()
+
+    def leave_out(self, interventions: Sequence[Intervention]) -> None:
+        """At least once a day, which is the least that the usual looks back."""
+        self._usual.interventions = self._touched(interventions)
 
     def unusual_gap(self, now: float) -> float:
         """How far over its usual a gap must be, to be news in a city of this one's size."""
@@ -101,6 +102,9 @@ class Sight:
                 last += 1
             span = times[first], times[last], times[worst]
             yield UsualShortage(self.past.zones[row], *span, float(gaps[worst, row]))
+
+    def _touched(self, interventions: Sequence[Intervention]) -> Interventions:
+        return Interventions(interventions, self.past.zones, self.economics.counts_minutes * 60)
 
     def _gaps(self, now: float, at: float) -> list[float]:
         gaps: list[float] = np.diff(self._moment(now, None).usual(at))[:, 0].tolist()

@@ -12,11 +12,12 @@ from agent.foresight.half_hours import HALF_HOUR, half_hour_of
 from agent.foresight.past import AT, COUNTS, Array, Interventions, Past
 
 WEEKS_NEEDED, WEEKS_USED, WEEKS_SEARCHED = 2, 6, 56
+_WEEK = 7 * 86400
 _EXACT, _REACH = 120, 2  # Seconds that count as the same time; half hours bridged on each side.
 _ODD_WEEK = 0.25  # A week whose citywide total is this far from the median was a holiday.
 _LEVEL_DAYS, _LEVEL_CHANGE, _STEADYING = 3, 0.15, 20
 _SAMPLES, _SAMPLE_HOURS = 10, 17  # Ten times 17 hours goes round a week, and round the clock.
-_CACHED = 1024
+_HALF_HOURS_CACHED, _TYPICAL_CACHED = 64, 320  # The second spans the days that `level` looks at.
 
 
 class Typical(NamedTuple):
@@ -37,14 +38,16 @@ class Usual:
     """It looks only a week or more back, so it is blind to the hours that it is asked about."""
 
     def __init__(self, past: Past, timezone: tzinfo, interventions: Interventions) -> None:
-        self._past, self._timezone, self._interventions = past, timezone, interventions
+        self._past, self._timezone, self.interventions = past, timezone, interventions
         self._unknown = np.full((len(past.zones), 3), np.nan)
-        self._half_hour = lru_cache(_CACHED)(self._untouched)
+        self._half_hour = lru_cache(_HALF_HOURS_CACHED)(self._untouched)
         self._temper = lru_cache(2)(self._sample_the_week)
-        self._typical = lru_cache(_CACHED)(self._over_the_weeks)
+        self._typical = lru_cache(_TYPICAL_CACHED)(self._over_the_weeks)
 
     def at(self, times: float | Array) -> Typical:
         """At one time, or at a time for each zone, between the half hours on either side."""
+        if isinstance(times, float | int) and not times % HALF_HOUR:
+            return self._typical(int(times // HALF_HOUR))
         times = np.broadcast_to(times, len(self._past.zones))
         counts, variance = self._unknown[:, COUNTS].copy(), self._unknown[:, AT].copy()
         earlier, share = np.divmod(times / HALF_HOUR, 1)
@@ -107,7 +110,8 @@ class Usual:
         return Typical((mean + _median(weeks)) / 2, variance)
 
     def _earlier_weeks(self, at: float) -> Iterator[Array]:
-        for weeks in range(1, WEEKS_SEARCHED + 1):
+        there_are = int((at + (_REACH + 3) * HALF_HOUR - self._past.oldest) // _WEEK)
+        for weeks in range(1, min(there_are, WEEKS_SEARCHED) + 1):
             if (counts := self._near(self._days_before(at, 7 * weeks))) is not None:
                 yield counts
 
@@ -136,7 +140,7 @@ class Usual:
 
     def _untouched(self, index: int) -> Array | None:
         rows = self._past.half_hour(index)
-        return None if rows is None else self._interventions.left_out_of(rows)
+        return None if rows is None else self.interventions.left_out_of(rows)
 
 
 def citywide_ratio(seen: Array, usual: Array) -> Array:

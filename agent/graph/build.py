@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.graph import END, START, StateGraph
@@ -18,6 +19,19 @@ from agent.model.reader import ModelReader
 Agent = CompiledStateGraph[AgentState, RunContext, AgentInput, AgentState]
 _Step = Callable[[AgentState, RunContext], AgentState]
 
+# After `set_candidates`, `nodes.route` names the next step.
+_NEXT: dict[_Step, _Step | None] = {
+    nodes.detect_imbalance: nodes.classify_severity,
+    nodes.classify_severity: nodes.set_candidates,
+    nodes.set_candidates: None,
+    nodes.trivial_do_nothing: nodes.simulate_and_report,
+    nodes.reconcile_inputs: nodes.resolved_imbalance,
+    nodes.resolved_imbalance: nodes.choose_best_policy,
+    nodes.choose_best_policy: nodes.generate_explanation,
+    nodes.generate_explanation: nodes.simulate_and_report,
+    nodes.simulate_and_report: None,
+}
+
 
 def build_agent(llm: BaseChatModel | Model | None = None) -> Agent:
     """The graph around any LangChain chat model, or around the rules when there is none.
@@ -29,7 +43,7 @@ def build_agent(llm: BaseChatModel | Model | None = None) -> Agent:
     graph = StateGraph(AgentState, context_schema=RunContext, input_schema=AgentInput)
     default_context = RunContext()
 
-    def add(step: _Step, then: _Step | None = None) -> None:
+    def add(step: _Step) -> None:
         def node(state: AgentState, runtime: Runtime[RunContext]) -> AgentState:
             context = runtime.context or default_context
             if model:
@@ -42,19 +56,25 @@ def build_agent(llm: BaseChatModel | Model | None = None) -> Agent:
                 return step(state, context)
 
         graph.add_node(step.__name__, node)
-        if then:
-            graph.add_edge(step.__name__, then.__name__)
 
     graph.add_edge(START, "detect_imbalance")
-    add(nodes.detect_imbalance, nodes.classify_severity)
-    add(nodes.classify_severity, nodes.set_candidates)
-    add(nodes.set_candidates)
+    for step, then in _NEXT.items():
+        add(step)
+        if then:
+            graph.add_edge(step.__name__, then.__name__)
     graph.add_conditional_edges("set_candidates", nodes.route)
-    add(nodes.trivial_do_nothing, nodes.simulate_and_report)
-    add(nodes.reconcile_inputs, nodes.resolved_imbalance)
-    add(nodes.resolved_imbalance, nodes.choose_best_policy)
-    add(nodes.choose_best_policy, nodes.generate_explanation)
-    add(nodes.generate_explanation, nodes.simulate_and_report)
-    add(nodes.simulate_and_report)
     graph.add_edge("simulate_and_report", END)
     return graph.compile()
+
+
+def walk(facts: AgentInput, context: RunContext) -> AgentState:
+    """The same steps along the same edges, with no events and none of LangGraph's bookkeeping.
+
+    That is most of a run's time, and a replay makes thousands of runs.
+    """
+    state = cast(AgentState, dict(facts))
+    step: _Step | None = nodes.detect_imbalance
+    while step:
+        state |= step(state, context)
+        step = getattr(nodes, nodes.route(state)) if step is nodes.set_candidates else _NEXT[step]
+    return state

@@ -120,7 +120,9 @@ def choose_best_policy(state: AgentState, context: RunContext) -> AgentState:
             snapshot, statements, pick, limits, context.economics, context.thresholds
         ),
         guesses=guesses(statements),
-        hangs_on=hangs_on(
+        hangs_on=None
+        if context.pick_only
+        else hangs_on(
             pick,
             state["imbalance"],
             conditions.flags,

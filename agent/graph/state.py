@@ -83,3 +83,4 @@ class RunContext:
     explainer: Explainer | None = None
     first_look: FirstLook = field(default_factory=ByRules)
     timezone: tzinfo = UTC  # In which a note's "at 6" is meant.
+    pick_only: bool = False  # Leave out which assumption the pick hangs on.

@@ -4,20 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from agent.foresight.sight import Sight, days_lacking
 from agent.reading.findings import Reading
 from agent.reading.first_look import ByRules, FirstLook
 from agent.reading.places import Mention, ZoneFinder
 from bot.city.leads import Leads
 from bot.city.refusals import Refusal
 from bot.city.setup import CitySetup
-from bot.city.stored_past import stored_sight
+from bot.city.stored_past import KeptSight
 from bot.config import MINUTE
 from storage.outbox import POST, Outgoing, Priority, Thread
 from storage.spellings import merge_spellings
 from storage.store import Store
-
-_SIGHT_SECONDS = 20 * 3600  # Under a day, the least that the usual looks back.
 
 
 class City:
@@ -36,13 +33,12 @@ class City:
         self.reader, self.has_model = model or self.first_look.name, model is not None
         self.leads = leads or Leads((), lambda group: (), clock)
         self.store = Store(setup.db)
+        self.sight = KeptSight(self.store, setup.config)
+        self.rehearsing = False  # As in a replay, where nobody reads a card.
         self.priority = Priority.NOTE  # Of the work in hand.
         self._slack_url, self._zone_count = slack_url.rstrip("/"), -1
         self._finder: ZoneFinder | None = None
-        self._sight: tuple[Sight, float] | None = None
         self._landmarks: object = None
-        self._changes: object = None
-        self._basis: object = None
         merge_spellings(self.store.db, setup.config.zones, clock())
         self._learn_zones()
         self.store.history.fold()
@@ -73,25 +69,6 @@ class City:
                 self._finder = self.config.finder(self.store.snapshots.zones(), landmarks.zones())
                 self._landmarks = landmarks.version()
             return self._finder
-
-    def sight(self) -> tuple[Sight, float] | None:
-        """With the time of the newest snapshot. None while there is too little history."""
-        history = self.store.history
-        with self.store.db.turn():
-            changes = history.changes()
-            if changes != self._changes:
-                newest = self.store.snapshots.newest_time() or 0
-                # What it has learnt of earlier days is kept for some hours, unless they change.
-                basis = changes[1], self.store.snapshots.zone_count(), newest // _SIGHT_SECONDS
-                if days_lacking(history.oldest_time(), newest):
-                    self._sight = None
-                elif self._sight and basis == self._basis:
-                    self._sight[0].see_again()
-                    self._sight = self._sight[0], newest
-                else:
-                    self._sight = stored_sight(self.store, self.config, newest), newest
-                self._changes, self._basis = changes, basis
-            return self._sight
 
     def look_at(self, text: str, mentions: Sequence[Mention], posted_at: float) -> Reading:
         posted = self.config.local(posted_at)

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from agent.foresight.past import Array, Counted, Intervention
-from agent.foresight.sight import Sight
+from agent.foresight.sight import Sight, days_lacking
 from bot.config import Config
 from storage.history import KEPT_DAYS
 from storage.store import Store
+
+_FOLD_EVERY = 12 * 3600  # Well under a day, the least that the usual looks back.
 
 
 class StoredPast:
     def __init__(self, store: Store) -> None:
         self._history = store.history
         self.zones: Sequence[str] = store.snapshots.zones()
+        self.oldest = store.history.oldest_time() or 0
         self._row = {zone: index for index, zone in enumerate(self.zones)}
 
     def between(self, start: float, end: float) -> Array:
@@ -45,3 +48,40 @@ def stored_sight(
 
 def interventions(store: Store, since: float, now: float) -> list[Intervention]:
     return [Intervention(*row) for row in store.history.interventions(since, now)]
+
+
+class KeptSight:
+    """What has been learnt of earlier days is kept, unless their snapshots change."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store, self._config = store, config
+        self._seen: tuple[Sight, float] | None = None
+        self._changes: object = None
+        self._basis: object = None
+        self._folded_at = 0.0
+
+    def __call__(self) -> tuple[Sight, float] | None:
+        """With the time of the newest snapshot. None while there is too little history."""
+        with self._store.db.turn():
+            if (changes := self._store.history.changes()) != self._changes:
+                self._seen, self._changes = self._look(late_changes=changes[1]), changes
+            return self._seen
+
+    def _look(self, late_changes: int) -> tuple[Sight, float] | None:
+        store = self._store
+        newest, basis = (
+            store.snapshots.newest_time() or 0,
+            (late_changes, store.snapshots.zone_count()),
+        )
+        if days_lacking(store.history.oldest_time(), newest):
+            return None
+        if self._seen is None or basis != self._basis:
+            self._basis, self._folded_at = basis, newest
+            return stored_sight(store, self._config, newest), newest
+        sight = self._seen[0]
+        if newest - self._folded_at > _FOLD_EVERY:
+            store.history.fold()
+            sight.leave_out(interventions(store, newest - KEPT_DAYS * 86400, newest))
+            self._folded_at = newest
+        sight.see_again()
+        return sight, newest

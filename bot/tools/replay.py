@@ -12,7 +12,6 @@ from bot.cards.blocks import as_plain_text, escape
 from bot.city.city import City
 from bot.city.setup import CitySetup
 from bot.config import Config
-from bot.watch.alerts import redraw_alert
 from bot.watch.feed_watch import watch_feed
 from bot.watch.poll import poll
 from bot.zones.reconsider import reconsider_next
@@ -69,7 +68,7 @@ def replay(
         (polls.setdefault(due, []) if row[1] >= since else history).append(row)
     now, result = 0.0, Replay(polls=len(polls))
     city = City(CitySetup(None, config, Path(IN_MEMORY), ("CREPLAY",)), lambda: now)
-    store = city.store
+    store, city.rehearsing = city.store, True
     store.snapshots.add(history)
     for at, batch in progress(sorted(polls.items())):
         now, posted = at, store.outbox.last_row()
@@ -96,7 +95,7 @@ def replay(
 
 
 def _settle(city: City) -> None:
-    while reconsider_next(city) or redraw_alert(city):
+    while reconsider_next(city):
         pass
 
 

@@ -54,7 +54,9 @@ def announce(city: City, zones: Survey, episodes: list[Episode], unheld: list[Ep
     store.agenda.add((each.zone for each in worst if each.zone not in alert.worst), Priority.ALERT)
     closed_at = None if episodes or foreseen else now
     store.alerts.update(alert, worst=[each.zone for each in worst], closed_at=closed_at)
-    _show(city, alert, still_open)  # First, so that the cards queue behind their parent.
+    _show(
+        city, alert, still_open, known, foreseen
+    )  # First, so that the cards queue behind their parent.
     for each in worst:
         if news or not each.alert_id:
             with suppress(AlreadyWaiting):
@@ -67,11 +69,10 @@ def redraw_alert(city: City) -> bool:
     if alert is None or not alert.outdated:
         return False
     city.store.alerts.update(alert, outdated=False)
-    in_it = {each.zone for each in city.store.episodes.open()}
-    zones = {zone: now for zone, now in survey(city).items() if zone in in_it}
+    zones = survey(city, [each.zone for each in city.store.episodes.open()])
     with city.work(Priority.ALERT):
         if zones and (current := city.store.alerts.open()) and current.id == alert.id:
-            _show(city, current, zones)
+            _show(city, current, zones, *_what_history_says(city, zones))
     return True
 
 
@@ -133,7 +134,13 @@ def _news(
     return f"{label}: {overview.names([each.zone for each in worse], 3)}" if worse else None
 
 
-def _show(city: City, alert: Alert, still_open: Survey) -> None:
+def _show(
+    city: City,
+    alert: Alert,
+    still_open: Survey,
+    known: dict[str, AgainstUsual],
+    foreseen: dict[str, Foreseen],
+) -> None:
     endings = {each.zone: each.ending for each in city.store.episodes.closed_under(alert.id)}
     closed = [
         f"{label}: {overview.names(names)}"
@@ -141,7 +148,6 @@ def _show(city: City, alert: Alert, still_open: Survey) -> None:
         if (names := [z for z, how in endings.items() if how == ending and z not in still_open])
     ]
     since = f"Since {city.config.clock_time(alert.at)}"
-    known, foreseen = _what_history_says(city, still_open)
     usual = {
         zone: now for zone, now in still_open.items() if zone in known and not known[zone].unusual
     }

@@ -1,14 +1,14 @@
 """Runs the graph on a zone's facts. Its reader and explainer answer from what workers stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent.corrections import Statement
 from agent.decision import Decision
 from agent.explanation import Explanation, explain
-from agent.graph.build import build_agent
+from agent.graph.build import build_agent, walk
 from agent.graph.state import AgentInput, Event, RunContext
 from agent.readers import Explained, OpsNote, Read, TemplateExplainer
 from agent.reading.places import ZoneFinder
@@ -81,6 +81,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         reader=_StoredReader(store.readings, city.reader),
         explainer=_StoredExplainer(store.decisions) if city.has_model else None,
         finder=city.finder if kept else None,
+        pick_only=city.rehearsing,
     )
     snapshot = store.snapshots.latest(zone)
     if snapshot is None or not usable(snapshot, city.config, city.clock()):
@@ -91,7 +92,11 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         "notes": [note_states.for_reader(city, note) for note in kept],
         "limits": limits_for(city, zone),
     }
-    result = _agent().invoke(facts, context=context, output_keys=_USED)
+    result: Mapping[str, Any] = (
+        walk(facts, context)
+        if city.rehearsing
+        else _agent().invoke(facts, context=context, output_keys=_USED)
+    )
     if supposing is None and (readings := result.get("readings")):
         for note in kept:
             for_its_own_sake = result["counted_type"] != "balanced"
@@ -104,6 +109,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         problem=result["explanation_problem"],
     )
     decision: Decision = result["decision"]
-    if supposing is None and (outlook := outlook_of(city, snapshot, decision.imbalance)):
+    shown = supposing is None and not city.rehearsing
+    if shown and (outlook := outlook_of(city, snapshot, decision.imbalance)):
         decision = decision.model_copy(update={"outlook": outlook})
     return Run(context.run_id, decision, explanation, snapshot.at, events)

@@ -17,6 +17,8 @@ _UNREAD_COUNTED = 20
 
 def draw(city: City, card: Card, current: Card | None) -> bool:
     """Returns whether the card has anything on it that may yet change."""
+    if city.rehearsing:
+        return _count_only(city, card, current)
     view = _view(city, card, current)
     first = view.note and card.key == view.note.reply_key(0)
     received_at = view.note.received_at if view.note and first else None
@@ -24,6 +26,16 @@ def draw(city: City, card: Card, current: Card | None) -> bool:
         card.key, card.channel, zone_card(view, city.config), card.thread, answers_at=received_at
     )
     watched = view.current or bool(view.hold) or any(each.open for each in view.record.actions)
+    if watched != card.watched:
+        city.store.cards.update(card, watched=watched)
+    return watched
+
+
+def _count_only(city: City, card: Card, current: Card | None) -> bool:
+    if not city.store.outbox.has(card.key):
+        city.send(card.key, card.channel, {}, card.thread)
+    running = (each.outcome is None for each in city.store.actions.of_card(card.id))
+    watched = (current is not None and current.id == card.id) or any(running)
     if watched != card.watched:
         city.store.cards.update(card, watched=watched)
     return watched

@@ -8,6 +8,7 @@ from agent.reading.findings import CITYWIDE
 from agent.zone import Snapshot
 from bot.city.city import City
 from bot.config import MINUTE, Config
+from storage.snapshots import to_snapshot
 
 Survey = dict[str, Imbalance]  # Worst first.
 
@@ -23,10 +24,9 @@ def survey(
 ) -> Survey:
     """Those of the zones that have a snapshot fit to decide on."""
     statements, now = city.store.statements, city.clock()
-    if CITYWIDE in zones:
-        said = statements.in_force_in_each(city.store.snapshots.zones(), now)
-    else:
-        said = {zone: statements.in_force(zone, now) for zone in zones}
+    if not zones:
+        return {}
+    said = statements.in_force_in_each(None if CITYWIDE in zones else zones, now)
     return _assess(city, zones, lambda zone: [*said.get(zone, ()), *supposing(zone)])
 
 
@@ -39,13 +39,13 @@ def imbalanced(zones: Survey) -> Survey:
 
 
 def _assess(city: City, zones: Sequence[str], said: Callable[[str], Sequence[Statement]]) -> Survey:
-    snapshots, config, now = city.store.snapshots, city.config, city.clock()
-    latest = snapshots.latest_of_each() if CITYWIDE in zones else map(snapshots.latest, zones)
-    found = {}
-    for each in latest:
-        if each and usable(each, config, now):
-            requests: float = each.rider_request_count
-            if statements := said(each.zone):
-                requests = correct(each, statements, config.economics).requests
-            found[each.zone] = assess(each.driver_count, requests, config.thresholds)
+    config, found = city.config, {}
+    oldest = city.clock() - config.timing.unusable_minutes * MINUTE
+    for row in city.store.snapshots.latest_rows(None if CITYWIDE in zones else zones):
+        zone, at, drivers = row[:3]
+        if at >= oldest:
+            requests: float = row[3]
+            if statements := said(zone):
+                requests = correct(to_snapshot(row), statements, config.economics).requests
+            found[zone] = assess(drivers, requests, config.thresholds)
     return dict(sorted(found.items(), key=lambda pair: -pair[1].urgency))
