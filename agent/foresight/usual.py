@@ -81,10 +81,10 @@ class Usual:
         sums = np.zeros(4)
         # One is of the day's own end, which on the first day is all that has two weeks behind it.
         for index in (midnight + 48 - 2 * _SAMPLE_HOURS * step for step in range(_SAMPLES)):
-            usual, following = self._typical(index), self._typical(index + 1)
+            first, second = self._weeks(index), self._weeks(index + 1)
+            usual, following = self._typical_of(first), self._typical_of(second)
             size = usual.counts.sum(1)
             sums[:2] += np.nansum(size * usual.variance), np.nansum(size)
-            first, second = (self._weeks(each) for each in (index, index + 1))
             if len(first) == len(second) >= WEEKS_NEEDED:
                 one, two = _departures(first, usual), _departures(second, following)
                 sums[2:] += np.nansum(one * two), np.nansum(np.where(np.isnan(two), 0, one**2))
@@ -95,7 +95,9 @@ class Usual:
         return np.array(list(islice(self._earlier_weeks(index * HALF_HOUR), WEEKS_USED)))
 
     def _over_the_weeks(self, index: int) -> Typical:
-        weeks = self._weeks(index)
+        return self._typical_of(self._weeks(index))
+
+    def _typical_of(self, weeks: Array) -> Typical:
         if len(weeks) < WEEKS_NEEDED:
             return Typical(self._unknown[:, COUNTS], self._unknown[:, AT])
         middle = _median(weeks)

@@ -1,5 +1,6 @@
 """A city's stored history, in the form that foresight takes."""
 
+from itertools import repeat
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,10 +33,11 @@ class StoredPast:
         return [Counted(*row[1:]) for row in self._history.of_zone(zone, start, end)]
 
     def _by_zone(self, rows: Sequence[Sequence[Any]]) -> Array:
-        table = np.full((len(self.zones), 3), np.nan)
-        if known := [row for row in rows if row[0] in self._row]:
-            table[[self._row[row[0]] for row in known]] = [row[1:] for row in known]
-        return table
+        table = np.full((len(self.zones) + 1, 3), np.nan)  # The last is for zones that are newer.
+        if rows:
+            zones, *columns = zip(*rows, strict=True)
+            table[list(map(self._row.get, zones, repeat(-1)))] = np.array(columns).T
+        return table[:-1]
 
 
 def stored_sight(

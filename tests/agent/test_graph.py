@@ -3,6 +3,7 @@ import pytest
 from agent import build_agent
 from agent.errors import ModelError, ZonebotError
 from agent.explanation import Explanation
+from agent.graph.build import walk
 from agent.graph.state import RunContext
 from agent.readers import Explained, Read
 from tests.support.models import STADIUM_REPORT, ScriptedModel
@@ -142,3 +143,10 @@ def test_what_the_graph_works_out_cannot_be_given_to_it():
     result = build_agent().invoke({"zone": BALANCED, "counted_type": "deficit", "model_calls": 5})
 
     assert (result["model_calls"], "readings" in result) == (0, False)
+
+
+@pytest.mark.parametrize("zone", [STADIUM, BALANCED])
+def test_walking_the_steps_decides_as_the_graph_does(zone):
+    facts, context = {"zone": zone, "ops_note": STADIUM_NOTE}, RunContext(clock=lambda: 1e9)
+
+    assert walk(facts, context)["decision"] == build_agent().invoke(facts, context=context)["decision"]

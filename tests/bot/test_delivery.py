@@ -206,7 +206,7 @@ def test_a_restored_backup_carries_on_where_it_was_taken(shift, tmp_path):
 def test_pruning_removes_old_snapshots_and_traces_but_never_the_audit_record(shift):
     shift.card("raining at the stadium")
 
-    shift.store.prune(shift.now + 1)
+    shift.store.prune(shift.now + 1800)
 
     db = shift.store.db
     assert (
