@@ -5,7 +5,7 @@ from typing import NamedTuple
 from agent.corrections import Statement
 from agent.foresight.outlook import Outlook
 from agent.imbalance import Imbalance
-from agent.policy.choice import choose
+from agent.policy.choice import OVER_BUDGET, choose
 from agent.policy.evaluate import Evaluation
 from agent.policy.responses import Policy
 from agent.zone import Flag, Flags, FlagValue, Frozen, Snapshot
@@ -65,6 +65,21 @@ class Decision(Frozen):
     def question(self) -> Doubt | None:
         """What must be settled before anything is approved."""
         return next((each for each in self.doubts if each.disputed and self.hold is None), None)
+
+    @property
+    def passed_over(self) -> list[Evaluation]:
+        """The rows that would have beaten the pick, but for a rule or the budget. Best first."""
+        pick = round(self.pick.profit)
+        found = [
+            (r.bound.profit, r) for r in self.table if r.bound and round(r.bound.profit) > pick
+        ]
+        return [row for _, row in sorted(found, key=lambda each: -each[0])]
+
+    @property
+    def nothing_fits(self) -> bool:
+        """A paid action would be the pick, and the budget has room for none."""
+        wanted = any(row.not_allowed == OVER_BUDGET for row in self.passed_over)
+        return wanted and not self.pick.cash_cost
 
     def row(self, policy: Policy | str) -> Evaluation | None:
         return next((row for row in self.table if row.policy == policy), None)

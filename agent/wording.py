@@ -25,6 +25,11 @@ def money(amount: float, currency: str) -> str:
     return f"{'-' if whole < 0 else ''}{currency}{abs(whole):,}"
 
 
+def cash(amount: float, currency: str) -> str:
+    """To the cent, unless it is whole."""
+    return f"{currency}{amount:,.2f}".removesuffix(".00")
+
+
 def count(number: float, noun: str) -> str:
     whole = round(number)
     return f"{whole:,} {noun}{'' if whole == 1 else 's'}"
@@ -35,13 +40,13 @@ def capital(text: str) -> str:
 
 
 def level(policy: Policy, amount: float, currency: str) -> str:
-    cash = f"{currency}{amount:,.2f}".removesuffix(".00")
+    paid = cash(amount, currency)
     return {
         "surge_pricing": f"{amount:g}x",
-        "driver_bonus": f"{cash} a trip",
-        "demand_redirect": f"{cash} credit",
-        "rider_discount": f"{amount:.0%} off",
-        "driver_reposition": f"{cash} a move",
+        "driver_bonus": f"{paid} a trip",
+        "demand_redirect": f"{paid} credit",
+        "rider_discount": f"{amount * 100:.3g}% off",
+        "driver_reposition": f"{paid} a move",
         "do_nothing": "",
     }[policy]
 

@@ -2,16 +2,18 @@
 
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from agent.errors import ZonebotError, first_problem
 from agent.imbalance import Thresholds
+from agent.names import name_key
 from agent.policy.economics import WINDOW_MINUTES, Economics
+from agent.policy.standing import StandingRule
 from agent.reading.places import ZoneFinder
 from agent.reading.vocabulary import known_tags, load_vocabulary
 from agent.zone import Frozen, Snapshot
@@ -82,6 +84,19 @@ class Handover(Frozen):
     times: tuple[time, ...] = ()
 
 
+class Budget(Frozen):
+    daily: float | None = Field(None, ge=0)
+
+
+class Reporting(Frozen):
+    times: tuple[time, ...] = ()
+
+
+class Escalation(Frozen):
+    to: tuple[Annotated[str, Field(pattern=r"^[UWS][A-Z0-9_]+$")], ...] = ()
+    after_minutes: float = Field(10, gt=0)
+
+
 class Config(Frozen):
     timezone: ZoneInfo = ZoneInfo("UTC")
     zones: dict[str, ZoneConfig] = {}
@@ -94,6 +109,17 @@ class Config(Frozen):
     feed: FeedConfig = FeedConfig()
     slack: SlackConfig = SlackConfig()
     handover: Handover = Handover()
+    rules: tuple[StandingRule, ...] = ()
+    budget: Budget = Budget()
+    report: Reporting = Reporting()
+    escalation: Escalation = Escalation()
+
+    @field_validator("rules")
+    @classmethod
+    def _named_apart(cls, rules: tuple[StandingRule, ...]) -> tuple[StandingRule, ...]:
+        if twice := _twice(rule.name for rule in rules):
+            raise ValueError(f"two rules are called {twice[0]}")
+        return rules
 
     @field_validator("vocabulary")
     @classmethod
@@ -105,24 +131,42 @@ class Config(Frozen):
     @field_validator("zones")
     @classmethod
     def _each_once(cls, zones: dict[str, ZoneConfig]) -> dict[str, ZoneConfig]:
-        first = {name.casefold(): name for name in reversed(zones)}
-        if twice := [name for name in zones if first[name.casefold()] != name]:
-            raise ValueError(f"{first[twice[0].casefold()]} and {twice[0]} are the same zone")
+        if twice := _twice(zones):
+            raise ValueError(f"{twice[0]} and {twice[1]} are the same zone")
         return zones
 
     def spelt_as(self, seen: Iterable[str]) -> "Config":
-        """With each zone's name as the snapshots have it, whatever its case here."""
-        spellings = {name.casefold(): name for name in (*self.zones, *seen)}
+        """With each zone's name as the snapshots have it, and the rules' groups spelt out."""
+        spellings = {name_key(name): name for name in (*self.zones, *seen)}
+        aliases = {name_key(a): name for name, zone in self.zones.items() for a in zone.aliases}
+        spellings = {key: spellings[name_key(name)] for key, name in aliases.items()} | spellings
 
         def respell(names: Iterable[str]) -> tuple[str, ...]:
-            return tuple(spellings.get(name.casefold(), name) for name in names)
+            return tuple(spellings.get(name_key(name), name) for name in names)
 
         zones = {
             name: zone.model_copy(update={"neighbours": respell(zone.neighbours or ()) or None})
             for name, zone in zip(respell(self.zones), self.zones.values(), strict=True)
         }
         groups = {name: respell(members) for name, members in self.groups.items()}
-        return self.model_copy(update={"zones": zones, "groups": groups})
+        members = {name_key(name): each for name, each in groups.items()}
+
+        def spell_out(rule: StandingRule) -> StandingRule:
+            """A name that is both a group's and a zone's means both."""
+            named = respell(
+                n for n in rule.zones or () if name_key(n) not in members.keys() - spellings
+            )
+            grouped = (
+                zone for name in rule.zones or () for zone in members.get(name_key(name), ())
+            )
+            return rule.model_copy(update={"zones": rule.zones and (*named, *grouped)})
+
+        rules = tuple(map(spell_out, self.rules))
+        return self.model_copy(update={"zones": zones, "groups": groups, "rules": rules})
+
+    def rules_at(self, zone: str, at: float) -> list[StandingRule]:
+        """Call it on the result of `spelt_as`."""
+        return [rule for rule in self.rules if rule.is_on(self.local(at)) and rule.covers(zone)]
 
     def zone(self, name: str) -> ZoneConfig:
         return self.zones.get(name) or ZoneConfig()
@@ -141,6 +185,21 @@ class Config(Frozen):
     def local(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
 
+    def day_of(self, at: float) -> "Day":
+        return self.day(self.local(at).date())
+
+    def day(self, day: date) -> "Day":
+        first, following = (
+            datetime.combine(day + timedelta(n), time(), self.timezone) for n in (0, 1)
+        )
+        return Day(day, first.timestamp(), following.timestamp())
+
+    def just_past(self, times: Iterable[time], now: float, seconds: float) -> list[str]:
+        """Each is named by its local date and time, so the hour that repeats has it only once."""
+        days = {self.local(now).date(), self.local(now - seconds).date()}
+        each = (datetime.combine(day, at, self.timezone) for at in times for day in days)
+        return [f"{at:%F %R}" for at in each if 0 <= now - at.timestamp() <= seconds]
+
     def clock_time(self, at: float, now: float | None = None) -> str:
         """With its day, if that is not the day of `now`.
 
@@ -150,6 +209,23 @@ class Config(Frozen):
         days = abs((local.date() - self.local(now).date()).days) if now is not None else 0
         day = f"{local:%a} {local.day} {local:%b} " if days > 6 else f"{local:%a} " if days else ""
         return f"{day}{local:%H:%M}{' UTC' if self.timezone.key == 'UTC' else ''}"
+
+
+class Day(NamedTuple):
+    """In the city's time zone, so it may have 23 or 25 hours."""
+
+    date: date
+    start: float
+    end: float
+
+
+def _twice(names: Iterable[str]) -> tuple[str, str] | None:
+    first: dict[str, str] = {}
+    for name in names:
+        if name_key(name) in first:
+            return first[name_key(name)], name
+        first[name_key(name)] = name
+    return None
 
 
 def load_config(path: Path | None) -> Config:

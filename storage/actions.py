@@ -6,13 +6,16 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from agent.foresight.outlook import Effect
-from agent.policy.evaluate import Evaluation
+from agent.policy.evaluate import Evaluation, windows
 from storage.rows import Json, Row, Rows
 
 # "unknown": cut short, never delivered, or no snapshot followed. It counts for nothing.
 # "unclear": measured against the forecast, and within what chance does. Nor does it count.
 Outcome = Literal["recovered", "narrowed", "no_better", "unclear", "unknown"]
 DeliveryKind = Literal["action.started", "action.extended", "action.ended"]
+
+
+RULE = "rule:"  # Before its name, where a rule stands in the place of a person's id.
 
 
 class Extension(BaseModel):
@@ -38,6 +41,32 @@ class Action(Row):
     outcome: Outcome | None = None
     effect: Json[Effect | None] = None  # Unset with too little history.
     no_result: str | None = None  # Why it could not be measured.
+    rule: str | None = None  # The standing rule that approved it.
+    own_terms: bool = False  # A lead set its level or its length.
+    window_gain: int | None = None  # Over doing nothing, as its card projects it.
+    waited: float | None = None  # Seconds from its proposal to its approval.
+    real_cost: float | None = None  # As the user's own systems reported it.
+    real_cost_at: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self.ended_at or self.ends_at) - self.starts_at
+
+    @property
+    def projected_cost(self) -> float:
+        return self.plan.cost(self.seconds)
+
+    @property
+    def projected_gain(self) -> int | None:
+        return None if self.window_gain is None else round(self.window_gain * windows(self.seconds))
+
+    @property
+    def spent(self) -> float:
+        """What the budget counts. A real cost that came while it still ran may not be all."""
+        if self.real_cost is None:
+            return self.projected_cost
+        final = self.ended_at is not None and (self.real_cost_at or 0) >= self.ended_at
+        return self.real_cost if final else max(self.real_cost, self.projected_cost)
 
 
 class Actions(Rows[Action]):
@@ -54,6 +83,25 @@ class Actions(Rows[Action]):
 
     def since(self, zone: str, start: float) -> list[Action]:
         return self._where("zone = ? AND starts_at >= ?", zone, start, order="starts_at")
+
+    def started(self, start: float, end: float) -> list[Action]:
+        return self._where("starts_at >= ? AND starts_at < ?", start, end, order="starts_at")
+
+    def spent(self, start: float, end: float) -> float:
+        """The sum of `Action.spent`, without parsing a day's actions for each decision."""
+        sql = """SELECT json_extract(plan, '$.cash_cost'), coalesce(ended_at, ends_at) - starts_at,
+            iif(real_cost NOTNULL, id, NULL) FROM actions WHERE starts_at >= ? AND starts_at < ?"""
+        costs = (
+            self[reported].spent if reported else round((rate or 0) * windows(seconds), 2)
+            for rate, seconds, reported in self.db.rows(sql, start, end)
+        )
+        return round(sum(costs), 2)
+
+    def latest(self, zone: str) -> Action | None:
+        return self._first("zone = ?", zone, order="starts_at DESC, rowid DESC")
+
+    def latest_automatic(self, since: float) -> Action | None:
+        return self._first("starts_at > ? AND rule NOTNULL", since, order="starts_at DESC")
 
     def measured(self, policy: str | None = None, limit: int = -1) -> list[Action]:
         where = "effect NOTNULL AND (?1 IS NULL OR json_extract(plan, '$.policy') = ?1)"

@@ -1,11 +1,15 @@
 """Cards: the messages in which zones are shown."""
 
+from agent.reading.findings import CITYWIDE
 from storage.outbox import StoredThread, Thread
 from storage.rows import Row, Rows
 
 
 class Card(Row):
-    """One message about one zone. The one with the best claim is the zone's current card."""
+    """One message about one zone. The one with the best claim is the zone's current card.
+
+    The message that automatic actions share is a card of the whole city, with no claim.
+    """
 
     key: str  # Of its message in the outbox.
     zone: str
@@ -52,7 +56,8 @@ class Cards(Rows[Card]):
         return self._where("note_id = ?", note_id)
 
     def in_thread(self, thread: Thread) -> list[Card]:
-        return self._where("thread = ? AND (NOT withdrawn OR until > 0)", str(thread))
+        where = "thread = ? AND zone != ? AND (NOT withdrawn OR until > 0)"
+        return self._where(where, str(thread), CITYWIDE)
 
     def recent_threads(self, since: float, limit: int) -> list[Thread]:
         sql = "SELECT thread FROM cards WHERE at > ? GROUP BY thread ORDER BY max(at) DESC LIMIT ?"

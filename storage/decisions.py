@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator
 
@@ -40,6 +40,12 @@ class StoredDecision(Row):
     wants_explanation: bool = False
 
 
+class Unapproved(NamedTuple):
+    zone: str
+    rejected_by: str | None  # None when it expired.
+    waited: float
+
+
 class Decisions(Rows[StoredDecision]):
     name, row = "decisions", StoredDecision
 
@@ -69,6 +75,11 @@ class Decisions(Rows[StoredDecision]):
     def rejected(self, zone: str, since: float) -> list[StoredDecision]:
         where = "zone = ? AND status = 'rejected' AND decided_at > ?"
         return self._where(where, zone, since, order="decided_at")
+
+    def unapproved(self, start: float, end: float) -> list[Unapproved]:
+        sql = """SELECT zone, decided_by, decided_at - at FROM decisions
+            WHERE status IN ('rejected', 'expired') AND decided_at >= ? AND decided_at < ?"""
+        return [Unapproved(*row) for row in self.db.rows(sql, start, end)]
 
     def next_to_explain(self, but_not: Sequence[str] = ()) -> StoredDecision | None:
         where = f"wants_explanation AND id NOT IN ({self.db.slots(but_not)})"

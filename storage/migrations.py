@@ -209,3 +209,38 @@ def m008_foresight(db: Database) -> None:
         ALTER TABLE actions ADD effect TEXT
         """,
     )
+
+
+@migrations()
+def m009_money(db: Database) -> None:
+    _run(
+        db,
+        """
+        ALTER TABLE actions ADD rule TEXT;
+        ALTER TABLE actions ADD own_terms INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE actions ADD window_gain INTEGER;
+        ALTER TABLE actions ADD waited REAL;
+        ALTER TABLE actions ADD real_cost REAL;
+        ALTER TABLE actions ADD real_cost_at REAL;
+        CREATE INDEX actions_by_start ON actions (starts_at);
+        UPDATE actions SET (window_gain, waited) = (
+            SELECT round(json_extract(plan, '$.profit')) - round(json_extract(value, '$.profit')),
+                decided_at - at
+            FROM decisions, json_each(decision, '$.table') WHERE card_id = actions.card_id
+            AND status = 'approved' AND decided_at <= starts_at
+            AND json_extract(value, '$.policy') = 'do_nothing' ORDER BY decided_at DESC);
+        CREATE INDEX decisions_unapproved ON decisions (decided_at)
+            WHERE status IN ('rejected', 'expired');
+        CREATE TABLE quotes (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, plan TEXT NOT NULL, seconds REAL NOT NULL,
+            decision TEXT NOT NULL, replaces TEXT, at REAL NOT NULL, channel TEXT NOT NULL,
+            thread TEXT, note_id TEXT, state TEXT NOT NULL, settled_by TEXT);
+        CREATE INDEX quotes_by_note ON quotes (note_id);
+        CREATE TABLE escalations (
+            id TEXT PRIMARY KEY, kind TEXT NOT NULL, zone TEXT, channel TEXT NOT NULL,
+            thread TEXT NOT NULL, at REAL NOT NULL, pending INTEGER NOT NULL);
+        CREATE INDEX escalations_pending ON escalations (at) WHERE pending;
+        CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT, ask_at REAL NOT NULL);
+        INSERT INTO people SELECT DISTINCT approver, NULL, 0 FROM actions
+        """,
+    )

@@ -117,6 +117,11 @@ class Notes(Rows[Note]):
         sql = "UPDATE notes SET replies_due = 1 WHERE due_at NOTNULL AND id != ? AND state = 'read'"
         self.db.write(sql, but_not)
 
+    def any_guest_speaks_of(self, zone: str, now: float) -> bool:
+        sql = """SELECT 1 FROM statements JOIN notes ON id = note_id
+            WHERE zone IN (?, ?) AND expires_at > ? AND guest"""
+        return bool(self.db.value(sql, zone, CITYWIDE, now))
+
     def has_typed(self, author: str) -> bool:
         return bool(self.db.value("SELECT 1 FROM notes WHERE author = ? AND NOT guest", author))
 

@@ -34,6 +34,10 @@ class Audit(Rows[AuditEntry]):
             yield from page
             last = self.db.value("SELECT rowid FROM audit WHERE id = ?", page[-1].id)
 
+    def actors(self, zones: Sequence[str], since: float) -> list[str]:
+        where = f"at >= ? AND +zone IN ({self.db.slots(zones)})"
+        return self.db.column(f"SELECT DISTINCT actor FROM audit WHERE {where}", since, *zones)
+
     def latest(self, zones: Sequence[str] | None, limit: int) -> list[AuditEntry]:
         """Of these zones, under any spelling; or of all."""
         where = f"zone COLLATE NOCASE IN ({self.db.slots(zones)})" if zones else "true"

@@ -4,10 +4,11 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 
+from agent.names import name_key
 from storage.database import Database
 
 # The audit record is append-only, and keeps the spelling of its day.
-_MOVED = ("statements", "fixes", "cards", "decisions", "actions", "deliveries", "holds")
+_MOVED = ("statements", "fixes", "cards", "decisions", "actions", "deliveries", "holds", "quotes")
 _MOVED_OR_DROPPED = ("latest_snapshots", "snapshots", "half_hours", "note_zones", "agenda")
 
 
@@ -19,7 +20,7 @@ def merge_spellings(db: Database, configured: Collection[str], now: float) -> No
         *configured,
         *db.column("SELECT zone FROM holds WHERE lifted_at IS NULL"),
     ):
-        spellings[name.casefold()].append(name)
+        spellings[name_key(name)].append(name)
     for kept, *others in spellings.values():
         for other in set(others) - {kept}:
             with db.transaction():

@@ -8,11 +8,14 @@ from storage.agenda import Agenda
 from storage.cards import Cards
 from storage.database import Database
 from storage.decisions import Decisions
+from storage.escalations import Escalations
 from storage.history import KEPT_DAYS, History
 from storage.holds import Holds
 from storage.learning import Landmarks, MisreadDangers
 from storage.notes import Notes, Readings
 from storage.outbox import Outbox
+from storage.people import People
+from storage.quotes import Quotes
 from storage.records import Audit, Bookmarks, Traces
 from storage.snapshots import Snapshots
 from storage.statements import Fixes, Statements
@@ -24,6 +27,8 @@ _PRUNED = {
     "snapshots": ("observed_at, zone", "observed_at < ?"),
     "model_messages": ("rowid", "at < ?"),
     "events": ("rowid", "at < ?"),
+    "quotes": ("rowid", "at < ?"),
+    "escalations": ("rowid", "at < ?"),
     "statements": ("rowid", "expires_at < ?"),
 }
 
@@ -45,6 +50,9 @@ class Store:
         self.decisions = Decisions(db)
         self.actions = Actions(db)
         self.deliveries = Deliveries(db)
+        self.quotes = Quotes(db)
+        self.escalations = Escalations(db)
+        self.people = People(db)
         self.holds = Holds(db)
         self.episodes = Episodes(db)
         self.alerts = Alerts(db)
@@ -56,7 +64,7 @@ class Store:
 
     def has(self, row_id: str) -> bool:
         """Whether a button that carries this id belongs to this database."""
-        tables = (self.decisions, self.cards, self.actions, self.holds, self.notes)
+        tables = (self.decisions, self.cards, self.actions, self.holds, self.notes, self.quotes)
         return any(table.has(row_id) for table in tables)
 
     def prune(self, before: float) -> None:

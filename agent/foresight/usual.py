@@ -127,18 +127,19 @@ class Usual:
         own = self._half_hour(index)
         if own is not None and (np.abs(own[:, AT] - at) <= _EXACT).all():
             return own[:, COUNTS]
-        around = (self._half_hour(index + step) for step in range(-_REACH, _REACH + 1))
-        found = [each for each in around if each is not None]
-        if not found:
-            return None
-        before, after = self._unknown.copy(), self._unknown.copy()
-        for rows in found:
-            np.copyto(before, rows, where=(rows[:, [AT]] <= at + _EXACT))
-        for rows in reversed(found):
-            np.copyto(after, rows, where=(rows[:, [AT]] >= at - _EXACT))
+        before, after = self._nearest(index, at, -1), self._nearest(index, at, 1)
         share = (at - before[:, [AT]]) / np.maximum(after[:, [AT]] - before[:, [AT]], _EXACT)
         counts = before[:, COUNTS] + share.clip(0, 1) * (after - before)[:, COUNTS]
         return None if np.isnan(counts).all() else counts
+
+    def _nearest(self, index: int, at: float, side: int) -> Array:
+        """Each zone's nearest row on one side. Further half hours are read only if one lacks it."""
+        found = self._unknown.copy()
+        for step in range(_REACH + 1):
+            lacking = np.isnan(found[:, [AT]])
+            if lacking.any() and (rows := self._half_hour(index + side * step)) is not None:
+                np.copyto(found, rows, where=lacking & (side * (rows[:, [AT]] - at) >= -_EXACT))
+        return found
 
     def _untouched(self, index: int) -> Array | None:
         rows = self._past.half_hour(index)

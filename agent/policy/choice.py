@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from agent.imbalance import Imbalance, Thresholds
 from agent.policy.economics import WINDOW_MINUTES, Economics
-from agent.policy.evaluate import Evaluation, best_level, one_window, project
-from agent.policy.responses import CANDIDATES, POLICIES, Market, Policy
+from agent.policy.evaluate import Bound, Evaluation, best_level, one_window, project
+from agent.policy.responses import CANDIDATES, POLICIES, Market, Policy, levels
+from agent.policy.standing import Cap
 from agent.zone import Flags, Frozen
 
+OVER_BUDGET = "over today's budget"
 _NEEDS_NEIGHBOUR: dict[Policy, str] = {
     "demand_redirect": "no neighbour has spare drivers",
     "driver_reposition": "no neighbour has spare riders",
@@ -28,6 +30,13 @@ class Limits(Frozen):
     ruled_out: dict[Policy, str] = {}
     fixed_levels: dict[Policy, float] = {}
     neighbours: tuple[Neighbour, ...] | None = None  # None when none are configured.
+    caps: dict[Policy, Cap] = {}
+    cash: float | None = None  # What the budget leaves for one window.
+    paid_for: dict[Policy, float] = {}  # The level of the action in force.
+
+    def affords(self, row: Evaluation) -> bool:
+        paid = self.paid_for.get(row.policy) == row.level
+        return self.cash is None or paid or (row.cash_cost or 0) <= self.cash
 
 
 def policy_table(
@@ -39,6 +48,22 @@ def policy_table(
     market = one_window(imbalance.drivers, imbalance.requests, flags, economics)
     rows = [_row(market, policy, limits, thresholds) for policy in CANDIDATES[imbalance.type]]
     return tuple(sorted(rows, key=_rank, reverse=True))
+
+
+def price(
+    policy: Policy,
+    level: float,
+    imbalance: Imbalance,
+    flags: Flags,
+    limits: Limits,
+    economics: Economics,
+    thresholds: Thresholds,
+) -> Evaluation:
+    """Any policy at any level. Of the limits, only the neighbours count."""
+    market = one_window(imbalance.drivers, imbalance.requests, flags, economics)
+    market, neighbour, reason = _reach(market, policy, limits)
+    row = project(market, policy, level, thresholds)
+    return row.model_copy(update={"not_allowed": reason, "neighbour": neighbour})
 
 
 def choose(table: Iterable[Evaluation]) -> Evaluation:
@@ -67,18 +92,10 @@ def _rank(row: Evaluation) -> tuple[float, int]:
 
 
 def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds) -> Evaluation:
-    reason = limits.ruled_out.get(policy)
-    neighbour = None
-    if policy in _NEEDS_NEIGHBOUR and limits.neighbours is not None:
-        sign = 1 if policy == "demand_redirect" else -1
-        spare, name = max(
-            ((sign * each.spare_drivers, each.zone) for each in limits.neighbours), default=(0, "")
-        )
-        if spare >= 1:
-            neighbour = name
-            market = replace(market, room=spare * WINDOW_MINUTES / market.economics.counts_minutes)
-        else:
-            reason = _NEEDS_NEIGHBOUR[policy]
+    if policy == "do_nothing":
+        return best_level(market, policy, thresholds)
+    market, neighbour, reason = _reach(market, policy, limits)
+    reason = reason or limits.ruled_out.get(policy)
     if policy == "surge_pricing" and market.economics.surge_cap <= 1:
         reason = "surge is turned off here"
     if limits.hold is not None:
@@ -87,6 +104,45 @@ def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds)
         row = project(market, policy, limits.fixed_levels[policy], thresholds)
     else:
         row = best_level(market, policy, thresholds)
-    if policy == "do_nothing" or not (reason or neighbour):
-        return row
-    return row.model_copy(update={"not_allowed": reason, "neighbour": neighbour})
+    if reason or neighbour:
+        row = row.model_copy(update={"not_allowed": reason, "neighbour": neighbour})
+    return row if reason else _within_bounds(row, market, limits, thresholds)
+
+
+def _reach(market: Market, policy: Policy, limits: Limits) -> tuple[Market, str | None, str | None]:
+    """The market with what a neighbour can take, that neighbour, and why there is none."""
+    if policy not in _NEEDS_NEIGHBOUR or limits.neighbours is None:
+        return market, None, None
+    sign = 1 if policy == "demand_redirect" else -1
+    spare, name = max(
+        ((sign * each.spare_drivers, each.zone) for each in limits.neighbours), default=(0, "")
+    )
+    if spare < 1:
+        return market, None, _NEEDS_NEIGHBOUR[policy]
+    return (
+        replace(market, room=spare * WINDOW_MINUTES / market.economics.counts_minutes),
+        name,
+        None,
+    )
+
+
+def _within_bounds(
+    best: Evaluation, market: Market, limits: Limits, thresholds: Thresholds
+) -> Evaluation:
+    """The best level that the standing rules and the budget leave."""
+    policy, cap = best.policy, limits.caps.get(best.policy)
+    row, among, rule = best, levels(policy, market.economics), None
+    if cap and not cap.allows(best.level):
+        among = [*filter(cap.allows, among), cap.level] if cap.level else []
+        row, rule = best_level(market, policy, thresholds, among), cap.rule
+    if among and not limits.affords(row):
+        lower = (project(market, policy, each, thresholds) for each in among if each < row.level)
+        among, rule = [each.level for each in lower if limits.affords(each)], None
+        row = best_level(market, policy, thresholds, among) if among else row
+    if row is best and among:
+        return best
+    reason = None if among else f"rule “{rule}”" if rule else OVER_BUDGET
+    bound = Bound(rule=rule, level=best.level, profit=best.profit)
+    return row.model_copy(
+        update={"not_allowed": reason, "neighbour": best.neighbour, "bound": bound}
+    )

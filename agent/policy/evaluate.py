@@ -1,7 +1,7 @@
 """A policy's best level, and what it earns there."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +11,14 @@ from agent.imbalance import Thresholds, out_of_balance
 from agent.policy.economics import WINDOW_MINUTES, Economics
 from agent.policy.responses import POLICIES, RESPONSES, Market, Policy, Response, levels
 from agent.zone import Flags, Frozen, Snapshot
+
+
+class Bound(Frozen):
+    """A standing rule, or else the budget, kept a policy from this, its best."""
+
+    rule: str | None
+    level: float
+    profit: float
 
 
 class Evaluation(Frozen):
@@ -29,6 +37,14 @@ class Evaluation(Frozen):
     cash_cost: float | None = None
     not_allowed: str | None = None
     neighbour: str | None = None
+    bound: Bound | None = None
+
+    def cost(self, seconds: float) -> float:
+        return round((self.cash_cost or 0) * windows(seconds), 2)
+
+
+def windows(seconds: float) -> float:
+    return seconds / 60 / WINDOW_MINUTES
 
 
 def evaluate_policy(
@@ -58,7 +74,7 @@ def evaluate_policy(
         counts = [count * dice.lognormvariate(0, economics.noise_spread) for count in counts]
     market = one_window(counts[0], counts[1], snapshot.flags, economics)
     best = best_level(market, policy, thresholds or Thresholds())
-    return best.model_dump(exclude={"not_allowed", "neighbour"})
+    return best.model_dump(exclude={"not_allowed", "neighbour", "bound"})
 
 
 def one_window(drivers: float, requests: float, flags: Flags, economics: Economics) -> Market:
@@ -66,13 +82,15 @@ def one_window(drivers: float, requests: float, flags: Flags, economics: Economi
     return Market(drivers * share, requests * share, flags, economics)
 
 
-def best_level(market: Market, policy: Policy, thresholds: Thresholds) -> Evaluation:
+def best_level(
+    market: Market, policy: Policy, thresholds: Thresholds, among: Sequence[float] = ()
+) -> Evaluation:
     """The most profitable level, going no further than the first one that closes the gap.
 
     Riders answer prices so weakly that profit alone would send every deficit to the cap.
     """
     profits = {}
-    for level in levels(policy, market.economics):
+    for level in among or levels(policy, market.economics):
         after = RESPONSES[policy](market, level)
         profits[level] = _profit(market, policy, after)
         if not out_of_balance(after.drivers, after.requests, thresholds):

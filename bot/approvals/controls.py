@@ -4,11 +4,12 @@ from agent import wording
 from agent.policy.responses import CANDIDATES
 from bot.city.city import City
 from bot.city.refusals import AlreadyEnded, Refusal
-from bot.zones import actions
+from bot.zones import actions, audit, budget
 from bot.zones.limits import within_cap
 from bot.zones.reconsider import reconsider
 from bot.zones.survey import survey
 from storage.actions import Action
+from storage.outbox import Priority
 
 _MOST_WINDOWS_AHEAD = 4
 
@@ -49,6 +50,21 @@ def send_again(city: City, action: Action) -> None:
     reconsider(city, action.zone)
     if not unsent:
         raise Refusal("There is nothing left to send for that action.")
+
+
+def record_real_cost(city: City, action_id: str, amount: float) -> None:
+    store = city.store
+    with city.work(Priority.ALERT):
+        action = store.actions.get(action_id)
+        if action is None:
+            raise Refusal("There is no action with that id.")
+        if action.real_cost != amount:
+            detail = wording.cash(amount, city.config.economics.currency)
+            audit.record(city, "costed", action.zone, row=action.plan, detail=detail)
+        store.actions.update(action, real_cost=amount, real_cost_at=city.clock())
+        store.cards.watch(action.card_id)
+        store.agenda.add([action.zone], Priority.ALERT)
+        budget.follow_spend(city)
 
 
 def _still_running(city: City, action: Action) -> Action:

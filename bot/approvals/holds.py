@@ -11,6 +11,7 @@ from bot.city.city import City
 from bot.city.refusals import AlreadyWaiting, Refusal
 from bot.zones import audit
 from bot.zones.agenda import reconsider_soon
+from bot.zones.escalation import watch_emergency
 from bot.zones.opening import open_zone
 from bot.zones.survey import imbalanced, survey
 from storage.holds import Hold
@@ -54,11 +55,16 @@ def place_holds(
         holds += settled
         if not holds:
             return []
+        notice = f"hold:{new_id()}"
+        if note := store.notes.get(note_id):
+            watch_emergency(city, note.id, *_thread_of(store, note))
+        elif tell:
+            watch_emergency(city, notice, tell[0], tell[1] or Thread(key=notice))
         for hold in holds:
             detail = reason if sure else f"possibly: {reason}"
             audit.record(city, "held", hold.zone, author, detail=detail)
         if tell:
-            _announce(city, holds, tell)
+            _announce(city, holds, notice, tell)
         running = store.actions.all_in_force()
         stopped = [a.zone for a in running if covers(zones, a.zone) or a.plan.neighbour in zones]
         store.agenda.add(stopped, Priority.SAFETY)
@@ -87,7 +93,7 @@ def tell_untold(city: City, note: Note) -> None:
         and Topic(kind="card", about=hold.zone) not in shown
     ]
     if untold:
-        _announce(city, untold, _thread_of(city.store, note))
+        _announce(city, untold, f"hold:{new_id()}", _thread_of(city.store, note))
 
 
 def lift(city: City, holds: Sequence[Hold], lead: str) -> None:
@@ -132,8 +138,7 @@ def _redraw(city: City, holds: Sequence[Hold]) -> list[Outgoing]:
     return notices
 
 
-def _announce(city: City, holds: Sequence[Hold], where: Where) -> None:
-    key = f"hold:{new_id()}"
+def _announce(city: City, holds: Sequence[Hold], key: str, where: Where) -> None:
     for hold in holds:
         city.store.holds.update(hold, notice=key)
     with city.work(Priority.SAFETY):
@@ -155,7 +160,7 @@ def _resume(city: City, zones: list[str], where: Where, lead: str) -> None:
                 open_zone(city, zone, *where, lead)
 
 
-def _thread_of(store: Store, note: Note) -> Where:
+def _thread_of(store: Store, note: Note) -> tuple[str, Thread]:
     return note.channel, store.outbox.thread_of(note.channel, note.thread_ts)
 
 

@@ -8,7 +8,6 @@ from bot.approvals.holds import place_holds
 from bot.city.city import City
 from bot.city.refusals import NotLive, Refusal
 from bot.zones import actions, audit
-from bot.zones.proposals import same_action
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to
 from storage.decisions import StoredDecision
@@ -24,12 +23,8 @@ def approve(city: City, proposal: StoredDecision, lead: str, policy: str | None 
     shown = seen.row(policy) if policy else seen.pick
     if shown is None or shown.not_allowed or shown.policy == "do_nothing":
         raise Refusal("That policy is not on offer here.")
-    fresh = reconsider(city, zone, lead)
-    waiting = store.notes.unread(zone, city.notes_in_force_since)
-    if any(note.state == "queued" and not note.implicit for note in waiting):
-        raise Refusal(
-            "Nothing was applied: a note on this zone is being read. Its card will follow."
-        )
+    fresh = reconsider(city, zone, lead, refresh=True)  # So the card has the ledger's figures.
+    refuse_while_reading(city, zone)
     if proposal.expires_at <= city.clock():
         raise not_live(city, proposal)
     if fresh is None:
@@ -40,14 +35,16 @@ def approve(city: City, proposal: StoredDecision, lead: str, policy: str | None 
         raise Refusal("Nothing was applied: first answer the question on the card.")
     plan = fresh.row(policy) if policy else fresh.pick
     if plan is None or not _is_as_shown(plan, fresh, shown, seen):
-        reconsider(city, zone, lead, refresh=True)
         now = wording.plan(fresh.pick, fresh.currency)
+        if (row := fresh.row(shown.policy)) and row.bound:
+            actions.check(city, zone, shown, actions.window(city.config))
         raise Refusal(f"Nothing was applied: the numbers have changed. The card now says {now}.")
+    actions.check(city, zone, plan, actions.window(city.config))
     if not store.decisions.settle(proposal, "approved", city.clock(), lead):
         raise not_live(city, proposal)
     detail = "" if plan == fresh.pick else f"in place of {wording.plan(fresh.pick, fresh.currency)}"
     audit.record(city, "approved", zone, lead, row=plan, decision=fresh, detail=detail)
-    actions.start(city, proposal.card_id, fresh, plan, lead)
+    actions.start(city, proposal.card_id, fresh, plan, lead, waited=city.clock() - proposal.at)
     reconsider(city, zone, lead)
 
 
@@ -66,6 +63,14 @@ def reject(city: City, proposal: StoredDecision, lead: str, reason: str) -> None
     reconsider(city, zone, lead)
     if not rejected:
         raise not_live(city, proposal)
+
+
+def refuse_while_reading(city: City, zone: str) -> None:
+    waiting = city.store.notes.unread(zone, city.notes_in_force_since)
+    if any(note.state == "queued" and not note.implicit for note in waiting):
+        raise Refusal(
+            "Nothing was applied: a note on this zone is being read. Its card will follow."
+        )
 
 
 def hold_if_danger(city: City, proposal: StoredDecision, lead: str, reason: str) -> None:
@@ -88,4 +93,4 @@ def not_live(city: City, proposal: StoredDecision) -> NotLive:
 def _is_as_shown(plan: Evaluation, fresh: Decision, shown: Evaluation, seen: Decision) -> bool:
     """A lead who was shown a gain has not agreed to a loss."""
     turned_to_loss = fresh.gain(plan) < 0 <= seen.gain(shown)
-    return same_action(plan, shown) and not plan.not_allowed and not turned_to_loss
+    return actions.same_action(plan, shown) and not plan.not_allowed and not turned_to_loss

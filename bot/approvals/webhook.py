@@ -12,7 +12,7 @@ from standardwebhooks.webhooks import Webhook
 from bot.city.city import City
 from bot.metrics import Metrics
 from bot.settings import reveal
-from bot.zones.actions import holds_on
+from bot.zones.actions import holds_on, rule_against
 from storage.actions import Delivery
 from storage.outbox import Priority
 
@@ -64,11 +64,13 @@ class Webhooks:
     def _deliver(self, delivery: Delivery) -> None:
         city, store = self._city, self._city.store
         action = store.actions[delivery.action_id]
-        holds = [] if delivery.kind == "action.ended" else holds_on(store, action)
+        ending = delivery.kind == "action.ended"
+        holds = [] if ending else holds_on(store, action)
         if holds and all(hold.unsure for hold in holds):  # It goes if a lead finds no emergency.
             store.deliveries.update(delivery, due_at=city.clock() + _ASK_AGAIN_SECONDS)
             return
-        useless = bool(holds) or city.clock() >= delivery.useless_after
+        forbidden = not ending and rule_against(city, action.zone, action.plan)
+        useless = bool(holds or forbidden) or city.clock() >= delivery.useless_after
         problem, retry = (delivery.problem, False) if useless else self._call(delivery)
         with city.work(Priority.CLICK):
             delivery = store.deliveries[delivery.id]  # Its action may have ended meanwhile.

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from bot.cards.clicks import Click, Target
+from storage.actions import RULE
 
 Block = dict[str, Any]
 Message = dict[str, Any]
@@ -32,6 +33,8 @@ def quoted(text: str, limit: int = 200) -> str:
 
 
 def person(user: str) -> str:
+    if user.startswith(RULE):
+        return f"the rule {quoted(user.removeprefix(RULE))}"
     return f"<@{user}>" if re.fullmatch(r"[UW][A-Z0-9_]+", user) else escape(user)
 
 
@@ -160,7 +163,7 @@ def chart_as_text(block: Block) -> str:
     """Its first two lines, side by side."""
     first, second = block["chart"]["series"][:2]
     pairs = zip(first["data"], second["data"], strict=True)
-    points = " · ".join(f"{a['label']} {a['value']:+} ({b['value']:+})" for a, b in pairs)
+    points = " · ".join(f"{a['label']} {a['value']:,} ({b['value']:,})" for a, b in pairs)
     return escape(f"{block['title']} ({second['name'].lower()} in brackets): {points}")
 
 

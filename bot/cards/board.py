@@ -33,6 +33,7 @@ class Board:
     actions: Sequence[Action]
     snoozes: Sequence[Snooze]
     upcoming: Sequence[Plan]
+    money: str  # The budget and a pause, if there is either.
 
 
 class Item(NamedTuple):

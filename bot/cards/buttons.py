@@ -28,6 +28,7 @@ def proposal_buttons(proposal_id: str, decision: Decision) -> list[Block]:
         return _answers(proposal_id, decision, decision.question)
     elements = [
         button("Approve", Click.APPROVE, Target(proposal_id), "primary"),
+        button("Adjust…", Click.ADJUST, Target(proposal_id)),
         button("Reject", Click.REJECT, Target(proposal_id)),
     ]
     others = []

@@ -14,6 +14,9 @@ class Click(StrEnum):
 
     APPROVE = "approve"
     APPROVE_OTHER = "approve_other"
+    ADJUST = "adjust"
+    CONFIRM_TERMS = "confirm_terms"
+    CANCEL_TERMS = "cancel_terms"
     REJECT = "reject"
     FIX_FLAGS = "fix_flags"
     EXTEND = "extend"

@@ -23,7 +23,7 @@ def handover(
         audit_line(entry, config, with_zone=True) for entry in decided
     ]
     parts = [part for name, lines in lists.items() for part in _sections(name, lines)]
-    pages = [[blocks.header(title), blocks.context(board.feed)]]
+    pages = [[blocks.header(title), blocks.context(board.feed + board.money)]]
     for part in [
         *parts,
         worst_zones(board),

@@ -28,7 +28,7 @@ def _city(board: Board, with_buttons: int) -> list[Block]:
     refresh = blocks.button("Refresh", Click.REFRESH_HOME, Target.in_city(board.city, ""))
     parts = [
         blocks.header(f"{overview.city_name(board.city) or 'The city'} now"),
-        blocks.section(f"{as_of} {board.feed}", refresh),
+        blocks.section(f"{as_of} {board.feed}{board.money}", refresh),
     ]
     for title, items in open_work(board).items():
         shown = [item for item in items[:with_buttons] if item.buttons]

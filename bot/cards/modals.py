@@ -1,14 +1,18 @@
 """The dialogs: why a proposal is rejected, the flags by hand, and freeing the whole city."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent import wording
+from agent.decision import Decision
+from agent.policy.responses import Policy
 from agent.zone import FLAGS, Flags, values_of
 from bot.cards import blocks
 from bot.cards.blocks import MAX_REASON, Block, quoted
 from bot.cards.clicks import Click, Target
+from bot.cards.quotes import comparison
 from bot.cards.schedule import Plan
 from storage.holds import Hold
+from storage.quotes import Quote
 
 _WHY = "why"
 _WHYS = {"changed": "Things are not as the note says", "misread": "The note was misread"}
@@ -69,6 +73,50 @@ def time_modal(plan: Plan) -> Block:
         private_metadata=str(Target(plan.note.id, plan.key)),
         submit=blocks.plain("Schedule"),
     )
+
+
+class TermsForm(NamedTuple):
+    """The Adjust dialog's fields."""
+
+    policy: Policy
+    level: str
+    length: str
+
+
+def adjust_modal(proposal_id: str, decision: Decision, form: TermsForm, problem: str = "") -> Block:
+    def typed(name: str, value: str) -> Block:
+        element = {"type": "plain_text_input", "action_id": name, "max_length": 30}
+        return element | ({"initial_value": value} if value else {})
+
+    names = {r.policy: wording.capital(wording.POLICY_NAMES[r.policy]) for r in decision.table}
+    del names["do_nothing"]
+    menu = blocks.menu("Choose", "policy", ((name, policy) for policy, name in names.items()))
+    menu["initial_option"] = blocks.option(names[form.policy], form.policy)
+    pick = blocks.escape(
+        f"{decision.snapshot.zone}: {wording.plan(decision.pick, decision.currency)}"
+    )
+    level = _input(
+        "level", "Level, such as 1.3, 3 or 10%; empty for its best", typed("level", form.level)
+    )
+    parts = [
+        blocks.section(f"⚠️ {problem}" if problem else f"The pick is *{pick}*."),
+        _input("policy", "Policy", menu),
+        level | {"optional": True},
+        _input("length", "Minutes", typed("length", form.length)),
+    ]
+    ids = {"callback_id": Click.ADJUST.value, "private_metadata": proposal_id}
+    return _modal("Your own terms", parts, submit=blocks.plain("Price it"), **ids)
+
+
+def confirm_modal(quote: Quote, problem: str = "") -> Block:
+    parts = [*([blocks.section(f"⚠️ {problem}")] if problem else []), *comparison(quote)]
+    ids = {"callback_id": Click.CONFIRM_TERMS.value, "private_metadata": quote.id}
+    return _modal("Start this?", parts, submit=blocks.plain("Confirm"), **ids)
+
+
+def submitted_terms(view: Block) -> TermsForm:
+    policy = view["state"]["values"]["policy"]["policy"]["selected_option"]["value"]
+    return TermsForm(policy, submitted_text(view, "level"), submitted_text(view, "length"))
 
 
 def free_city_modal(hold: Hold) -> Block:

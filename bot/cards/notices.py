@@ -29,10 +29,18 @@ def reminder(decision: Decision, until: str, leads: str) -> Message:
     return notice(text.strip())
 
 
-def end_by_hand(action: Action, on_hold: bool, currency: str) -> Message:
+def escalation(what: str, minutes: float, backup: str) -> Message:
+    return notice(f"🚨 No lead has answered in {minutes:g} min: {what} {backup}")
+
+
+def unanswered_proposal(decision: Decision, url: str | None, live: bool) -> str:
+    state = "is waiting" if live else "expired, and *Check again* brings it back"
+    return f"{link(url, _what(decision))} ({wording.state(decision.imbalance)}) {state}."
+
+
+def end_by_hand(action: Action, why: str, currency: str) -> Message:
     what = escape(f"{action.zone}: {wording.plan(action.plan, currency)}")
-    why = "must stop for an emergency hold" if on_hold else "has run its time"
-    return notice(f"✍️ {what} {why}. *End it by hand*, {person(action.approver)}.")
+    return notice(f"✍️ {what} {escape(why)}. *End it by hand*, {person(action.approver)}.")
 
 
 def result(action: Action, counted: Imbalance, currency: str) -> Message:

@@ -107,14 +107,18 @@ def _statement(statement: Statement, decision: Decision, config: Config) -> str:
 
 
 def _table(decision: Decision, chosen: Evaluation) -> Block:
+    def same(one: Evaluation, other: Evaluation) -> bool:
+        return (one.policy, one.level) == (other.policy, other.level)
+
     rows = [["Policy", "Level", "Projected profit", "Riders served", "Resolved"]]
-    for row in decision.table:
+    own = [] if any(same(row, chosen) for row in decision.table) else [chosen]
+    for row in (*own, *decision.table):
         name = wording.POLICY_NAMES[row.policy].capitalize()
         if row.not_allowed:
             name += f" (not allowed: {row.not_allowed})"
         rows.append(
             [
-                f"▶ {name}" if row.policy == chosen.policy else name,
+                f"▶ {name}" if same(row, chosen) else name,
                 wording.level(row.policy, row.level, decision.currency),
                 wording.money(row.profit, decision.currency),
                 f"{round(row.trips_served):,}",

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from agent import wording
+from agent.policy.evaluate import windows
 from bot.cards.blocks import by, escape, quoted
 from bot.cards.view import ActionView, Record
 from bot.config import Config
+from storage.actions import Action
 
 _LINES_SHOWN = 14
 _Line = tuple[float, str]
@@ -38,17 +40,18 @@ def _steps(view: ActionView, config: Config) -> Iterator[_Line]:
     action, when = view.action, config.clock_time
     what = escape(wording.plan(action.plan, config.economics.currency))
     override = ", overriding the pick" if action.overrode else ""
+    totals = _totals(action, config.economics.currency)
     at = action.starts_at
     yield at, f"✅ Approved {by(action.approver)} at {when(at)}: {what}{override}."
     for step in action.extensions:
         yield step.at, f"⏩ Extended {by(step.by)} at {when(step.at)}, to {when(step.until)}."
-    what, delivery = wording.capital(what), _delivery(view)
+    what, delivery = wording.capital(what), delivery_state(view)
     if action.ended_at is None:
         delivery = delivery or "✍️ *enter this by hand*"
-        yield float("inf"), f"*{what}*, in force until {when(action.ends_at)}: {delivery}."
+        yield float("inf"), f"*{what}*, in force until {when(action.ends_at)}: {delivery}.{totals}"
         return
     who = f" {by(action.ended_by)}" if action.ended_by else ""
-    ended = f"{what} ended at {when(action.ended_at)}{who} ({action.end_reason})"
+    ended = f"{what} ended at {when(action.ended_at)}{who} ({escape(action.end_reason or '')})"
     if not view.calls:
         ended += ": ✍️ *end it by hand*"
     elif view.calls[0].state != "sent":
@@ -56,10 +59,20 @@ def _steps(view: ActionView, config: Config) -> Iterator[_Line]:
     elif view.unsent_call:
         ended += f": {delivery}"
     no_result = f" No result: {action.no_result}." if action.no_result else ""
-    yield action.ended_at, f"{ended}.{no_result}"
+    yield action.ended_at, f"{ended}.{totals}{no_result}"
 
 
-def _delivery(view: ActionView) -> str:
+def _totals(action: Action, currency: str) -> str:
+    """Its row in the ledger, once that is not the one window at the top of the card."""
+    usual = round(windows(action.seconds), 3) == 1 and action.real_cost is None
+    if usual or action.projected_gain is None or action.plan.cash_cost is None:
+        return ""
+    cost = "real cost" if action.spent == action.real_cost else "cost"
+    gain = wording.signed(action.projected_gain, currency)
+    return escape(f" In all: {gain} projected, {cost} {wording.cash(action.spent, currency)}.")
+
+
+def delivery_state(view: ActionView) -> str:
     if failed := view.failed_call:
         trying = "; still trying" if failed.state == "pending" else ""
         return f"❌ *failed* ({failed.problem}{trying})"

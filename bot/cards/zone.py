@@ -6,6 +6,7 @@ from agent.policy.evaluate import Evaluation
 from bot.cards import blocks
 from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.buttons import card_buttons
+from bot.cards.money import bound_line
 from bot.cards.reasons import NOT_UNDERSTOOD, age, reasons
 from bot.cards.record import record_lines
 from bot.cards.view import CardView
@@ -26,6 +27,8 @@ def zone_card(view: CardView, config: Config, label: str = "") -> Message:
     else:
         parts = [blocks.header(title), blocks.section(lead)]
     if view.decision:
+        bound = None if view.approved or view.status == "replaced" else bound_line(view.decision)
+        parts += [blocks.section(bound)] if bound else []
         parts += reasons(view, view.decision, config)
     if lines := [*record_lines(view.record, config), *_status_lines(view, config)]:
         parts.append(blocks.section("\n".join(lines)))
@@ -96,7 +99,7 @@ def _question(decision: Decision, doubt: Doubt) -> tuple[str, str]:
 
 
 def _approval(action: Action, decision: Decision) -> tuple[str, str]:
-    lead = _gain(decision.row(action.plan.policy) or action.plan, decision)
+    lead = _gain(action.plan, decision)
     if action.overrode:
         pick = escape(wording.plan(action.overrode, decision.currency))
         gain = escape(wording.signed(decision.gain(decision.pick), decision.currency))

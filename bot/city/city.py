@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from agent.reading.findings import Reading
@@ -11,7 +12,7 @@ from bot.city.leads import Leads
 from bot.city.refusals import Refusal
 from bot.city.setup import CitySetup
 from bot.city.stored_past import KeptSight
-from bot.config import MINUTE
+from bot.config import MINUTE, Config
 from storage.outbox import POST, Outgoing, Priority, Thread
 from storage.spellings import merge_spellings
 from storage.store import Store
@@ -33,15 +34,23 @@ class City:
         self.reader, self.has_model = model or self.first_look.name, model is not None
         self.leads = leads or Leads((), lambda group: (), clock)
         self.store = Store(setup.db)
-        self.sight = KeptSight(self.store, setup.config)
         self.rehearsing = False  # As in a replay, where nobody reads a card.
         self.priority = Priority.NOTE  # Of the work in hand.
-        self._slack_url, self._zone_count = slack_url.rstrip("/"), -1
+        self.broken_settings: str | None = None  # Why the last edit of them is not in force.
+        self.unheard: set[str] = set()  # The channels that may hold notes not yet caught up on.
+        self._slack_url = slack_url.rstrip("/")
         self._finder: ZoneFinder | None = None
         self._landmarks: object = None
-        merge_spellings(self.store.db, setup.config.zones, clock())
-        self._learn_zones()
+        self.configure(setup.config)
         self.store.history.fold()
+
+    def configure(self, config: Config) -> None:
+        with self.store.db.turn():
+            merge_spellings(self.store.db, config.zones, self.clock())
+            self.setup, self._zone_count = replace(self.setup, config=config), -1
+            self.sight = KeptSight(self.store, config)
+            self.leads.backup = config.escalation.to
+            self._learn_zones()
 
     @property
     def channel(self) -> str:

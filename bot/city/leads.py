@@ -1,7 +1,7 @@
 """Who may decide."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from bot.city.refusals import NotALead
@@ -16,6 +16,10 @@ class Person(NamedTuple):
     guest: bool = False  # From another organisation, through Slack Connect.
 
 
+def mentions_of(ids: Iterable[str]) -> str:
+    return " ".join(f"<!subteam^{each}>" if each.startswith("S") else f"<@{each}>" for each in ids)
+
+
 class Leads:
     def __init__(
         self,
@@ -24,14 +28,26 @@ class Leads:
         clock: Callable[[], float],
     ) -> None:
         self._ids, self._members_of, self._clock = ids, members_of, clock
-        self.groups = [each for each in ids if each.startswith("S")]
+        self.backup: Sequence[str] = ()  # They may decide too, but are called only by escalation.
         self._cache: dict[str, tuple[float, Sequence[str]]] = {}
+
+    @property
+    def groups(self) -> list[str]:
+        return [each for each in (*self._ids, *self.backup) if each.startswith("S")]
+
+    def has(self, person: Person) -> bool:
+        """It may call Slack, so ask outside a transaction."""
+        try:
+            self.check(person)
+        except NotALead:
+            return False
+        return True
 
     def check(self, person: Person) -> None:
         """Raises `NotALead`. It may call Slack, so ask outside a transaction."""
         lookup_failed = False
         if not person.guest:
-            if person.id in self._ids:
+            if person.id in (*self._ids, *self.backup):
                 return
             for group in self.groups:
                 members = self._members(group)
@@ -46,11 +62,7 @@ class Leads:
         for each in self._ids:
             members = self._cache.get(each, (0, ()))[1]
             ids += members if but_not in members else [each]
-        return " ".join(
-            f"<!subteam^{each}>" if each in self.groups else f"<@{each}>"
-            for each in dict.fromkeys(ids)
-            if each != but_not
-        )
+        return mentions_of(each for each in dict.fromkeys(ids) if each != but_not)
 
     def refresh(self) -> None:
         for group in self.groups:

@@ -32,3 +32,7 @@ class AlreadyEnded(Refusal):
 class AlreadyWaiting(Refusal):
     zone: str
     link: str | None
+
+
+class Repriced(Refusal):
+    """A lead's terms have new figures, and need another Confirm."""

@@ -28,6 +28,7 @@ class CitySetup:
     ingest_token: SecretStr | None = None
     webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
+    config_file: Path | None = None  # Edits to it take effect while the bot runs.
 
     def secrets(self) -> list[str]:
         return [v.get_secret_value() for v in vars(self).values() if isinstance(v, SecretStr)]
@@ -67,7 +68,8 @@ def slug(name: str | None) -> str:
 
 def only_city(settings: Settings, config: Config) -> CitySetup:
     own = ("db", "channels", "leads", "feed", "ingest_token", "webhook_url", "webhook_secret")
-    return CitySetup(None, config, **{name: getattr(settings, name) for name in own})
+    given = {name: getattr(settings, name) for name in own}
+    return CitySetup(None, config, config_file=settings.config, **given)
 
 
 def load_cities(settings: Settings) -> list[CitySetup]:
@@ -122,9 +124,11 @@ def _city(name: str, entry: _Entry, settings: Settings, folder: Path) -> CitySet
     feed = entry.feed
     if feed and "://" not in feed.get_secret_value():
         feed = SecretStr(str(folder / feed.get_secret_value()))
+    config_file = folder / entry.config if entry.config else None
     return CitySetup(
         name=name,
-        config=load_config(folder / entry.config if entry.config else None),
+        config=load_config(config_file),
+        config_file=config_file,
         db=folder / entry.db,
         channels=entry.channels,
         leads=entry.leads,

@@ -1,7 +1,7 @@
 """A city's stored history, in the form that foresight takes."""
 
-from itertools import repeat
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import MAXYEAR, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,6 +60,16 @@ def parse_time(given: str, config: Config, option: str) -> float:
         return times.moment(given, config.timezone, math.inf, lambda: config.feed.date_order)
     except ValueError as error:
         raise ZonebotError(f"{str(error).replace('observed_at', option, 1)}.") from None
+
+
+def days_between(
+    first: datetime | None, last: datetime | None, config: Config
+) -> tuple[float, float]:
+    start = config.day(first.date()).start if first else 0
+    end = config.day(last.date()).end if last and last.year < MAXYEAR else math.inf
+    if start >= end:
+        raise ZonebotError("--from is after --to.")
+    return start, end
 
 
 def report_refused(refused: int, problems: Sequence[str]) -> None:

@@ -1,8 +1,8 @@
-"""`ingest`, `zones` and `export`."""
+"""`ingest`, `zones`, `report` and `export`."""
 
 import sys
 import time
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +12,12 @@ import typer
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 CityName = Annotated[str | None, typer.Option("--city", help="Which city, with ZONEBOT_CITIES.")]
 _DAY = ["%Y-%m-%d"]
+FirstDay = Annotated[
+    datetime | None, typer.Option("--from", "--since", formats=_DAY, help="The first day.")
+]
+LastDay = Annotated[
+    datetime | None, typer.Option("--to", "--until", formats=_DAY, help="The last day, included.")
+]
 
 
 class Format(StrEnum):
@@ -80,14 +86,28 @@ def zones(as_json: AsJson = False, city_name: CityName = None) -> None:
         )
 
 
+def report(
+    since: FirstDay = None,
+    until: LastDay = None,
+    form: Annotated[Format, typer.Option("--format")] = Format.CSV,
+    city_name: CityName = None,
+) -> None:
+    """Write the ledger: a row for each action, by the day on which it started."""
+    from bot.cli.common import days_between, existing_store, print_json, setup
+    from bot.tools.export import LEDGER_COLUMNS, ledger_rows, write_csv
+
+    _, city = setup(city_name)
+    rows = ledger_rows(existing_store(city), city.config, *days_between(since, until, city.config))
+    if form == Format.CSV:
+        write_csv(rows, sys.stdout, LEDGER_COLUMNS)
+    else:
+        for row in rows:
+            print_json(row)
+
+
 def export(
-    since: Annotated[
-        datetime | None, typer.Option("--from", "--since", formats=_DAY, help="The first day.")
-    ] = None,
-    until: Annotated[
-        datetime | None,
-        typer.Option("--to", "--until", formats=_DAY, help="The last day, included."),
-    ] = None,
+    since: FirstDay = None,
+    until: LastDay = None,
     form: Annotated[Format, typer.Option("--format", help="Of the audit record.")] = Format.CSV,
     fixes: Annotated[
         bool, typer.Option("--fixes", help="Write Fix flags corrections as notes for eval instead.")
@@ -95,16 +115,12 @@ def export(
     city_name: CityName = None,
 ) -> None:
     """Write the audit record to standard output. Days are in the configured time zone."""
-    from agent.errors import ZonebotError
-    from bot.cli.common import existing_store, print_json, setup
+    from bot.cli.common import days_between, existing_store, print_json, setup
     from bot.tools.export import audit_rows, labelled_fixes, write_csv
 
     _, city = setup(city_name)
     config = city.config
-    start = since.replace(tzinfo=config.timezone).timestamp() if since else 0
-    end = (until + timedelta(days=1)).replace(tzinfo=config.timezone).timestamp() if until else 1e18
-    if start >= end:
-        raise ZonebotError("--from is after --to.")
+    start, end = days_between(since, until, config)
     store = existing_store(city)
     rows = labelled_fixes(store, start, end) if fixes else audit_rows(store, config, start, end)
     if form == Format.CSV and not fixes:

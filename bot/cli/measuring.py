@@ -2,13 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.data import AsJson, CityName
+
+if TYPE_CHECKING:
+    from bot.tools.replay import Replay
 
 
 def evaluate(
@@ -67,7 +71,7 @@ def replay(
     as_json: AsJson = False,
     city_name: CityName = None,
 ) -> None:
-    """Run history through the polls, to tune thresholds before going live."""
+    """Run history through the polls, to tune thresholds and rules before going live."""
     from agent import wording
     from agent.errors import ZonebotError
     from bot.cli.common import (
@@ -116,6 +120,24 @@ def replay(
                 ],
                 *([f"Proposed: {policy}", f"{count:,}"] for policy, count in result.picks.items()),
                 ["Projected gain had all been approved (not measured)", gain],
+                *_money_rows(result, config.economics.currency),
             ],
         )
     report_refused(feed.refused, feed.problems)
+
+
+def _money_rows(result: "Replay", currency: str) -> Iterator[list[str]]:
+    from agent.wording import count, money, signed
+
+    for name, did in result.rules.items():
+        gain = signed(did["projected_gain"], currency)
+        started = f"{count(did['actions'], 'action')} for {money(did['cash_cost'], currency)}"
+        bound = f"bound {count(did['proposals_bound'], 'proposal')}"
+        yield [
+            f"Rule “{name}”",
+            f"{started}, {gain} projected; {bound}" if did["actions"] else bound,
+        ]
+    if result.cash_cost:
+        yield ["Spent by rules on the dearest day", money(result.most_in_a_day, currency)]
+    if result.proposals_bound_by_budget:
+        yield ["Proposals that the budget changed", f"{result.proposals_bound_by_budget:,}"]

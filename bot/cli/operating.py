@@ -25,8 +25,8 @@ def run() -> None:
     if ignored := ignored_settings(settings):
         logging.getLogger(__name__).warning("%s", ignored)
     wait_for_stop = stop_signal()
-    with Service(settings, cities):
-        wait_for_stop()
+    with Service(settings, cities) as service:
+        wait_for_stop(service.reload)
 
 
 def doctor(city_name: CityName = None) -> None:

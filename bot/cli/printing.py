@@ -4,6 +4,7 @@ from typing import Any
 
 from agent import wording
 from agent.decision import Decision
+from agent.policy.evaluate import Evaluation
 from bot.cli.common import out, print_table
 from bot.tools.offline import Result
 
@@ -55,9 +56,15 @@ def print_result(result: Result) -> None:
                 wording.money(row.profit, decision.currency),
                 round(row.trips_served),
                 wording.flag_value(row.resolved),
-                f"not allowed: {row.not_allowed}" if row.not_allowed else "",
+                f"not allowed: {row.not_allowed}" if row.not_allowed else _capped(row),
             ]
             for row in decision.table
         ),
     )
     out.print(f"{result['explanation']} ({result['explained_by']})\n", soft_wrap=True)
+
+
+def _capped(row: Evaluation) -> str:
+    if row.bound is None:
+        return ""
+    return f"capped by rule “{row.bound.rule}”" if row.bound.rule else "capped by the budget"

@@ -16,6 +16,10 @@ Verb = Literal[
     "upcoming",
     "places",
     "forget",
+    "report",
+    "rules",
+    "pause",
+    "resume",
     "help",
 ]
 
@@ -31,6 +35,10 @@ _VERBS: dict[Verb, str] = {
     "upcoming": r"upcoming|scheduled?",
     "forget": r"forget",
     "places": r"places|landmarks",
+    "report": r"report",
+    "pause": r"pause|stop (?:all )?automation",
+    "resume": r"resume|unpause",
+    "rules": r"rules|budget",
     "help": r"help",
 }
 _VERB = re.compile("|".join(rf"\b(?P<{v}>{form})\b" for v, form in _VERBS.items()), re.IGNORECASE)

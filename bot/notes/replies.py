@@ -13,6 +13,7 @@ from bot.notes.reminders import remind
 from bot.notes.slots import Wanted, arrange
 from bot.zones import note_states, plans
 from bot.zones.claims import NoteSays
+from bot.zones.escalation import watch_emergency
 from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
 from bot.zones.survey import imbalanced, survey, survey_as_counted
@@ -128,10 +129,12 @@ def _questions(city: City, note: Note, *readings: Reading) -> Wanted:
             city, note, place, dangers.get(place)
         )
     danger = next((dangers[p] for p in asked if p in dangers and p not in note.picks), None)
-    if danger and not note.unplaced_danger and any(map(store.outbox.has_left, note.replies)):
-        alarm = picker.unplaced_alarm(danger, city.leads.mentions())
+    if danger and not note.unplaced_danger:
         thread = store.outbox.thread_of(note.channel, note.thread_ts)
-        city.send(f"alarm:{new_id()}", note.channel, alarm, thread)
+        watch_emergency(city, note.id, note.channel, thread)
+        if any(map(store.outbox.has_left, note.replies)):
+            alarm = picker.unplaced_alarm(danger, city.leads.mentions())
+            city.send(f"alarm:{new_id()}", note.channel, alarm, thread)
     if danger != note.unplaced_danger:
         store.notes.update(note, unplaced_danger=danger)
     return wanted

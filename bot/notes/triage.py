@@ -16,9 +16,11 @@ from bot.cards.refusals import refusal_text
 from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import NotALead, Refusal
+from bot.commands.terms import Terms
 from bot.commands.verdicts import Verdict, parse_verdict
 from bot.notes import picking, placing, replies, retiming
 from bot.notes.intake import MESSAGE_LIMIT
+from bot.notes.requests import Request, find_request, take_request
 from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
 from bot.zones.new_times import with_new_times
@@ -42,6 +44,7 @@ class _Look(NamedTuple):
     mentions: list[Mention]
     rules: Reading
     verdict: Verdict | None
+    request: Request | None
     not_a_lead: NotALead | None
 
 
@@ -86,7 +89,13 @@ def _triage(city: City, seen: Note) -> None:
     danger = bool(alarming) and seen.heard and not seen.deleted
     for reading in alarming if danger else ():
         holds.hold_for(city, seen.model_copy(update={"places": places}), reading)
-    priority = Priority.SAFETY if danger else Priority.CLICK if look.verdict else Priority.NOTE
+    priority = (
+        Priority.SAFETY
+        if danger
+        else Priority.CLICK
+        if look.verdict or look.request
+        else Priority.NOTE
+    )
     # News can be read again from its note. A verdict or an emergency must not wait for that.
     durability = city.store.db.redoable() if priority == Priority.NOTE else nullcontext()
     with durability, city.work(priority):
@@ -110,12 +119,14 @@ def _look(city: City, note: Note) -> _Look:
     verdict, not_a_lead = None if note.deleted or note.relayed else parse_verdict(text), None
     if verdict and not (verdict.sure or note.is_reply):
         verdict = None
-    if verdict:
+    request = None if verdict and verdict.sure else find_request(city, note)
+    if verdict or isinstance(request, Terms):
         try:
             city.leads.check(Person(note.author, note.guest))
         except NotALead as refusal:
             not_a_lead = refusal
-    return _Look(mentions, _first_reading(city, note, text, mentions), verdict, not_a_lead)
+    rules = _first_reading(city, note, text, mentions)
+    return _Look(mentions, rules, verdict, request, not_a_lead)
 
 
 def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -> Reading:
@@ -131,7 +142,10 @@ def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -
 
 def _sort(city: City, note: Note, look: _Look, danger: bool) -> None:
     says_no_more = note.heard and not note.deleted and _changes_a_time(city, note)
-    if look.verdict and not says_no_more:
+    says_no_more = says_no_more or take_request(
+        city, note, look.request, look.not_a_lead, look.rules
+    )
+    if look.verdict and not (says_no_more or isinstance(look.request, Terms)):
         says_no_more = answer_verdict(city, note, look.verdict, look.not_a_lead, look.rules)
     if look.rules.dangers and not (note.heard or note.deleted):
         tell_author(city, note, _NOT_HEARD + city.leads.mentions())

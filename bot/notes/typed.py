@@ -16,7 +16,7 @@ from storage.rows import new_id
 
 _HOW_TO_DECIDE = (
     "Nothing was decided. To decide, use the buttons on the card, or reply in its thread with "
-    "just `approve`, or with `reject` and a reason."
+    "just `approve`, or with `reject` and a reason. For your own terms: `approve 1.3x for 30 min`."
 )
 _HOW_TO_CONTROL = (
     "Nothing was changed. A lead ends or extends an action with *End now* or *Extend*, and lifts "
@@ -31,7 +31,8 @@ def answer_verdict(
 ) -> bool:
     """Applies it, or says in private why not. True when there is nothing more to the message."""
     store = city.store
-    cards = store.cards.in_thread(store.outbox.thread_of(note.channel, note.thread_ts))
+    thread = store.outbox.thread_of(note.channel, note.thread_ts)
+    cards = store.cards.in_thread(thread)
     if cards and verdict.sure:
         try:
             if not_a_lead:
@@ -43,6 +44,9 @@ def answer_verdict(
     if verdict.kind == "control":
         zones = thread_zones(city.store, note)
         meant = any(store.holds.on(zone) or store.actions.in_force(zone) for zone in zones)
+        meant |= any(
+            store.cards[each.card_id].thread == thread for each in store.actions.all_in_force()
+        )
     else:
         waiting = any(store.decisions.live_in(card.zone) for card in cards)
         meant = not not_a_lead and (verdict.sure or waiting)

@@ -24,6 +24,7 @@ def demo(
 ) -> None:
     """Try the bot in a browser, against a sandbox Slack. It needs no token or model."""
     import logging
+    import signal
 
     from bot.cli.common import err, load_rows, setup
     from bot.sandbox.demo import running_demo
@@ -43,4 +44,4 @@ def demo(
     wait_for_stop = stop_signal()
     with running_demo(settings, config, rows, port, two_cities) as url:
         print(f"The zonebot sandbox is at {url} (Ctrl-C stops it).", flush=True)
-        wait_for_stop()
+        wait_for_stop(lambda: signal.raise_signal(signal.SIGTERM))  # Its terminal was closed.

@@ -33,6 +33,7 @@ from storage.snapshots import SnapshotRow
 from storage.store import Store
 
 _TICK_SECONDS = 10
+_RULES = Path(__file__).with_name("rules.toml")
 _FROM_THE_USER = [name for name in Settings.model_fields if name.startswith("model")]
 _FROM_THE_USER += ["openai_api_key", "reader_dir"]
 _IN_THE_FIELD = ("Gas leak at {zone}, people being evacuated", "Gridlock at the Velodrome")
@@ -45,7 +46,11 @@ _SUGGESTIONS = [
     "Hell's Kitchen gridlock",
     "Raining citywide",
     "Police are evacuating the harbour",
+    "Pouring on campus",
+    "@zonebot $3 bonus in Downtown for 15 min",
+    "@zonebot why not a bonus at the stadium?",
     "/zone",
+    "/zone report",
     "/zone stadium",
     "/zone outlook",
     "/zone stadium what if it rains",
@@ -151,7 +156,9 @@ def _towns(config: Config, rows: list[SnapshotRow] | None, two_cities: bool) -> 
     """The second has the simulated city's zones, under another clock and currency."""
     now, zones = time.time(), load_config(ZONES).zones
     if not rows and not config.zones:
-        config = config.model_copy(update={"zones": zones})
+        money = Config() if config.rules or config.budget.daily else load_config(_RULES)
+        given = {name: getattr(money, name) for name in money.model_fields_set}
+        config = config.model_copy(update={"zones": zones, **given})
     first = _Town(None, CHANNEL, config, Recording(rows, now) if rows else Simulation(now))
     if not two_cities:
         return [first]

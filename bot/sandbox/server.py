@@ -14,7 +14,6 @@ from bot.sandbox.socket_mode import SocketMode
 from bot.sandbox.web_api import WebApi
 from bot.sandbox.workspace import Workspace
 from bot.service.http import HttpServer
-from bot.slack.client import SCOPES
 
 LOOPBACK = "127.0.0.1"
 
@@ -43,7 +42,7 @@ class StandInSlack:
     def answer(self, method: str, token: str, args: Json) -> Response:
         """Tests override this to add faults."""
         result = self.web_api.call(method, token, args)
-        return JSONResponse(result, headers={"x-oauth-scopes": ",".join(SCOPES)})
+        return JSONResponse(result, headers={"x-oauth-scopes": ",".join(self.web_api.scopes)})
 
     async def _call(self, method: str, request: Request) -> Response:
         body = (await request.body()).decode()

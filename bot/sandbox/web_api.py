@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bot.sandbox import workspace as names
 from bot.sandbox.limits import Json, Refused, check_message, check_view
 from bot.sandbox.workspace import Workspace
+from bot.slack.client import SCOPES
 
 _TRIGGER_SECONDS = 3
 _RESPONSE_URL_SECONDS, _RESPONSE_URL_USES = 30 * 60, 5
@@ -15,6 +16,7 @@ class WebApi:
     def __init__(self, workspace: Workspace) -> None:
         self._slack = workspace
         self.page_size = 999
+        self.scopes = list(SCOPES)
         self.groups = {names.LEADS_GROUP: [names.LEAD, names.SECOND_LEAD]}
         self._methods: dict[str, Callable[[Json], Json]] = {
             "apps.connections.open": self._open_connection,
@@ -27,6 +29,7 @@ class WebApi:
             "conversations.replies": self._replies,
             "reactions.add": self._react,
             "usergroups.users.list": self._group,
+            "users.info": self._user,
             "views.open": self._open_view,
             "views.publish": self._publish,
         }
@@ -38,6 +41,8 @@ class WebApi:
                 raise Refused("unknown_method")
             if token != (slack.app_token if method.startswith("apps.") else slack.bot_token):
                 raise Refused("invalid_auth")
+            if method.startswith("users.") and "users:read" not in self.scopes:
+                raise Refused("missing_scope")
             if args.get("channel", names.CHANNEL) not in (names.CHANNEL, names.SECOND_CHANNEL):
                 raise Refused("not_in_channel")
             for key in ("blocks", "view", "metadata"):
@@ -133,6 +138,11 @@ class WebApi:
         if args["usergroup"] not in self.groups:
             raise Refused("no_such_subteam")
         return {"users": self.groups[args["usergroup"]]}
+
+    def _user(self, args: Json) -> Json:
+        if args["user"] not in names.NAMES:
+            raise Refused("user_not_found")
+        return {"user": {"id": args["user"], "real_name": names.NAMES[args["user"]]}}
 
     def _open_view(self, args: Json) -> Json:
         if args["trigger_id"] not in self._slack.triggers:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bot.sandbox.composer import as_sent, composed
-from bot.sandbox.limits import Json
+from bot.sandbox.limits import Json, check_view
 
 TEAM, BOT_USER, BOT_ID = "T0SANDBOX", "U0ZONEBOT", "B0ZONEBOT"
 CHANNEL, SECOND_CHANNEL, LEADS_GROUP = "C0OPS", "C0OPS2", "S0LEADS"
@@ -160,6 +160,7 @@ class Workspace:
             "interactive", self._interaction("view_submission", user) | {"view": view}
         )
         if answer and answer.get("response_action") == "update":
+            check_view(answer["view"])
             self.modals[user] = answer["view"]
 
     def add_answer(self, user: str, body: Json) -> Json:

@@ -24,10 +24,14 @@ from bot.settings import Settings, reveal
 from bot.slack.app import build_app
 from bot.slack.client import identify, slack_client
 from bot.slack.home import publish_homes
+from bot.slack.names import learn_a_name
 from bot.slack.pacing import Pacer
 from bot.slack.sender import LANES, Sender
 from bot.slack.workspace import Workspace
 from bot.watch.alerts import redraw_alert
+from bot.watch.live_settings import LiveSettings
+from bot.zones.automation import redraw_automatic
+from bot.zones.escalation import escalate_next
 from bot.zones.reconsider import reconsider_next
 from storage.outbox import Priority
 
@@ -63,6 +67,7 @@ class Bot:
             for channel in city.setup.channels:
                 listening_since(city.store.bookmarks, channel, clock())
         self.model, self.workspace = model, Workspace(me, self.cities)
+        self.live_settings = [LiveSettings(city) for city in self.cities]
         self.metrics = Metrics(by_city=self.cities[0].name is not None)
         self.webhooks = [Webhooks(city, self.metrics) for city in self.cities]
         secret = reveal(settings.slack_signing_secret)
@@ -88,6 +93,8 @@ class Bot:
         for city, webhooks in zip(self.cities, self.webhooks, strict=True):
             yield Worker("zones", partial(_follow_zones, city), city.name, lingers=True)
             yield Worker("webhook", webhooks.step, city.name, finish=webhooks.wait)
+            yield Worker("escalations", partial(escalate_next, city), city.name)
+            yield Worker("names", partial(learn_a_name, city, client), city.name)
         yield Worker("homes", partial(publish_homes, self.workspace))
         pacer = Pacer(settings.posts_per_second)  # Slack's rates are the workspace's.
         for city in self.cities:
@@ -97,4 +104,4 @@ class Bot:
 
 
 def _follow_zones(city: City) -> bool:
-    return reconsider_next(city) or redraw_alert(city)
+    return reconsider_next(city) or redraw_automatic(city) or redraw_alert(city)

@@ -11,18 +11,24 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import SecretStr
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 from slack_bolt import App, BoltRequest
 from starlette.requests import ClientDisconnect
 
-from agent.errors import ZonebotError
+from agent.errors import ZonebotError, first_problem
+from bot.approvals.controls import record_real_cost
 from bot.city.city import City
+from bot.city.refusals import Refusal
 from bot.city.setup import choose_city
 from bot.decoding import FeedError
 from bot.feeds.ingest import ingest
 from bot.feeds.sources import MAX_REQUEST_BYTES, MEGABYTE, too_large
 from bot.metrics import Metrics
 from storage.database import StorageError
+
+
+class _RealCost(BaseModel):
+    cash_cost: float = Field(ge=0, le=1e12, strict=True)
 
 
 def build_api(
@@ -36,6 +42,9 @@ def build_api(
         found, last = problems(), metrics.last_event
         since = None if last is None else round(clock() - last)
         body = {"ok": not found, "problems": found, "seconds_since_last_event": since}
+        # No 503: a host would restart the bot, and it does not start on a broken file.
+        if broken := [city.broken_settings for city in cities if city.broken_settings]:
+            body["warnings"] = broken
         return JSONResponse(body, 503 if found else 200)
 
     @api.get("/metrics")
@@ -54,6 +63,21 @@ def build_api(
         except StorageError:
             raise HTTPException(503, "The database cannot be written; try again.") from None
         return JSONResponse(result._asdict(), 422 if result.refused else 200)
+
+    @api.post("/actions/{action_id}/cost")
+    async def cost(action_id: str, request: Request) -> Response:
+        city = _fed_city(request, cities)
+        try:
+            amount = _RealCost.model_validate_json(await _body(request, MEGABYTE)).cash_cost
+            await run_in_threadpool(record_real_cost, city, action_id, amount)
+        except ValidationError as error:
+            wanted = 'Send JSON such as {"cash_cost": 31.5}'
+            raise HTTPException(422, f"{wanted}: {first_problem(error)}.") from None
+        except Refusal as refusal:
+            raise HTTPException(404, str(refusal)) from None
+        except StorageError:
+            raise HTTPException(503, "The database cannot be written; try again.") from None
+        return JSONResponse({"action_id": action_id, "cash_cost": amount})
 
     if slack:
 
@@ -79,13 +103,13 @@ def _fed_city(request: Request, cities: Sequence[City]) -> City:
     except ZonebotError as error:
         raise HTTPException(400, str(error)) from None
     _check_token(request, [setup.ingest_token])
-    return next(city for city in cities if city.setup is setup)
+    return next(city for city in cities if city.name == setup.name)
 
 
 def _check_token(request: Request, accepted: Sequence[SecretStr | None]) -> None:
     tokens = [token.get_secret_value().encode() for token in accepted if token]
     if not tokens:
-        raise HTTPException(404, "POST /snapshots is off until ZONEBOT_INGEST_TOKEN is set.")
+        raise HTTPException(404, "This route is off until ZONEBOT_INGEST_TOKEN is set.")
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not any(
         hmac.compare_digest(given.encode(), t) for t in tokens

@@ -12,24 +12,23 @@ from slack_sdk.errors import SlackApiError
 
 from agent.errors import ZonebotError
 from bot.city.city import City
+from bot.service.bot import Bot
 from bot.settings import Settings
 from bot.slack.catch_up import catch_up
 from bot.slack.client import explain_failure
 from bot.slack.home import refresh_homes
-from bot.slack.workspace import Workspace
 from bot.watch.board import scheduled_handover
 from bot.watch.feed_watch import watch_feed
 from bot.watch.poll import poll
+from bot.watch.report import scheduled_report
 
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
 
 
-def build_schedule(
-    workspace: Workspace, settings: Settings, client: WebClient
-) -> BackgroundScheduler:
-    cities = workspace.cities
+def build_schedule(bot: Bot, settings: Settings, client: WebClient) -> BackgroundScheduler:
+    workspace, cities = bot.workspace, bot.cities
     scheduler = BackgroundScheduler(
         timezone=UTC,
         # Enough that no city's slow feed keeps another's poll waiting.
@@ -43,10 +42,13 @@ def build_schedule(
     def every(seconds: float, name: str, *jobs: Callable[[], object]) -> None:
         now = datetime.now(UTC)
         scheduler.add_job(
-            _run, "interval", (name, jobs), id=name, seconds=seconds, next_run_time=now
+            run_jobs, "interval", (name, jobs), id=name, seconds=seconds, next_run_time=now
         )
 
     every(5, "homes", partial(refresh_homes, workspace))
+    every(1, "settings", *(each.look for each in bot.live_settings))
+    posts = (scheduled_handover, scheduled_report)
+    every(5, "daily posts", *(partial(post, city) for city in cities for post in posts))
     every(240, "leads", *(city.leads.refresh for city in cities))
     scans = (
         partial(catch_up, workspace, client, city, channel)
@@ -60,10 +62,6 @@ def build_schedule(
         if settings.poll_seconds:
             name = f"{city.name} poll" if city.name else "poll"
             every(settings.poll_seconds, name, partial(watch_feed, city), partial(poll, city))
-        for at in city.config.handover.times:
-            job = ("handover", [partial(scheduled_handover, city)])
-            local = {"hour": at.hour, "minute": at.minute, "timezone": city.config.timezone}
-            scheduler.add_job(_run, "cron", job, **local)
     return scheduler
 
 
@@ -71,7 +69,7 @@ def _prune(city: City, keep_days: float) -> None:
     city.store.prune(city.clock() - keep_days * _DAY)
 
 
-def _run(name: str, jobs: list[Callable[[], object]]) -> None:
+def run_jobs(name: str, jobs: list[Callable[[], object]]) -> None:
     """One failing part, such as one channel's history, does not stop the others."""
     for job in jobs:
         try:

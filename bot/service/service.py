@@ -22,7 +22,7 @@ from bot.city.setup import CitySetup
 from bot.feeds.spacing import stored_spacing_warning
 from bot.service.bot import Bot
 from bot.service.http import HttpServer, build_api
-from bot.service.schedule import build_schedule
+from bot.service.schedule import build_schedule, run_jobs
 from bot.settings import Settings, reveal
 from bot.slack.client import error_code, explain_failure, slack_client
 from storage.records import Bookmarks
@@ -39,6 +39,8 @@ _WORK_COMES_IN = {
     "zones": {"agenda", "alerts"},
     "webhook": {"deliveries"},
     "homes": {Bookmarks.name},
+    "escalations": set(),
+    "names": {"people"},
 }
 _OUTBOX = {"outbox"}
 _CLOSE_SECONDS = 1
@@ -72,6 +74,10 @@ class Service:
                 found.append(f"the database{whose} cannot be written: {problem}")
         return found
 
+    def reload(self) -> None:
+        for each in self.bot.live_settings:
+            each.look(at_once=True)
+
     def _start(self, stack: ExitStack) -> None:
         settings = self._settings
         for setup in self._cities:
@@ -80,9 +86,7 @@ class Service:
         app_token = reveal(settings.slack_app_token)
         api = build_api(bot.cities, bot.metrics, None if app_token else bot.app, self.problems)
         self.http = HttpServer(api, settings.host, settings.port)
-        self.schedule = build_schedule(
-            bot.workspace, settings, slack_client(settings, patient=True)
-        )
+        self.schedule = build_schedule(bot, settings, slack_client(settings, patient=True))
         if bot.model:
             threading.Thread(target=warm_up, args=(bot.model,), daemon=True).start()
         for city in bot.cities:
@@ -90,6 +94,7 @@ class Service:
             log.info("Watching %d zones%s, read by %s.", len(city.finder.zones), where, city.reader)
             if warning := stored_spacing_warning(city.store, city.config.economics):
                 log.warning("%s%s", warning, where and f" That is{where}.")
+            city.unheard.update(city.setup.channels)
             city.store.db.on_commit = partial(self._wake, city.name)
 
         stack.callback(self._drain)
@@ -165,15 +170,21 @@ def _close_socket(socket: SocketModeHandler) -> None:
     closing.join(_CLOSE_SECONDS)
 
 
-def stop_signal() -> Callable[[], None]:
-    """Returns a function that waits for SIGTERM or Ctrl-C, and then bounds the time to exit."""
+def stop_signal() -> Callable[[Callable[[], object]], None]:
+    """Returns a function that waits for SIGTERM or Ctrl-C, and then bounds the time to exit.
+
+    That function is given what to do on SIGHUP.
+    """
     received: list[int] = []
-    for number in (signal.SIGTERM, signal.SIGINT):
+    hangup = getattr(signal, "SIGHUP", None)  # Windows has none.
+    for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
         signal.signal(number, lambda number, frame: received.append(number))
 
-    def wait() -> None:
-        while not received:  # A signal that lands on another thread does not interrupt a wait.
-            time.sleep(0.1)
+    def wait(on_hangup: Callable[[], object]) -> None:
+        while not received or received[0] == hangup:
+            if received and received.pop(0):
+                run_jobs("settings", [on_hangup])
+            time.sleep(0.1)  # A signal that lands on another thread does not interrupt a wait.
         faulthandler.dump_traceback_later(_EXIT_SECONDS, exit=True)
 
     return wait

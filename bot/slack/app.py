@@ -10,7 +10,6 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from bot.cards.clicks import Click
-from bot.cards.modals import notice_modal
 from bot.metrics import Metrics
 from bot.slack import clicks
 from bot.slack.commands import run_command
@@ -76,8 +75,8 @@ def build_app(
         ack()
 
     def on_submit(ack: Ack, body: dict[str, Any]) -> None:
-        if answer := clicks.handle_submission(workspace, body):
-            ack(response_action="update", view=notice_modal(answer))
+        if view := clicks.handle_submission(workspace, body):
+            ack(response_action="update", view=view)
         else:
             ack()
 

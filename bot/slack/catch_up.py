@@ -21,6 +21,15 @@ _PAGE = 200
 
 def catch_up(workspace: Workspace, client: WebClient, city: City, channel: str) -> None:
     """Only a finished scan moves the cursor; a live note never does."""
+    try:
+        _scan(workspace, client, city, channel)
+    except Exception:
+        city.unheard.add(channel)
+        raise
+    city.unheard.discard(channel)
+
+
+def _scan(workspace: Workspace, client: WebClient, city: City, channel: str) -> None:
     bookmarks, began = city.store.bookmarks, city.clock()
     start = listening_since(bookmarks, channel, began)
     oldest = max(start, bookmarks.get(f"scanned:{channel}", 0) - _OVERLAP_SECONDS)

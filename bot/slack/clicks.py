@@ -57,15 +57,16 @@ def handle_click(workspace: Workspace, client: WebClient, body: dict[str, Any]) 
         client.views_open(trigger_id=body["trigger_id"], view=view)
 
 
-def handle_submission(workspace: Workspace, body: dict[str, Any]) -> str | None:
+def handle_submission(workspace: Workspace, body: dict[str, Any]) -> Block | None:
+    """Returns the dialog that takes this one's place."""
     view = body["view"]
     click, target = Click(view["callback_id"]), Target.parse(view["private_metadata"])
     city = _city_of(workspace, target, "")
     if city is None:
-        return NO_RECORD
+        return modals.notice_modal(NO_RECORD)
     press = Press(city, _person(workspace, city, body), target, view=view)
     answer = _perform(click, press, DIALOGS[click])
-    return answer if isinstance(answer, str) else None
+    return modals.notice_modal(answer) if isinstance(answer, str) else answer
 
 
 def _target(click: Click, value: str) -> Target:

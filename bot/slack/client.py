@@ -20,7 +20,9 @@ SCOPES = (
     "groups:history",
     "reactions:write",
     "usergroups:read",
+    "users:read",
 )
+FOR_NAMES = "users:read"  # An app that was installed without it keeps working.
 _NEW_TOKEN = "copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page"
 _REMEDIES = {
     "not_in_channel": "invite the bot with /invite @zonebot",

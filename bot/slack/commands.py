@@ -6,6 +6,8 @@ from typing import Any
 
 from agent.reading.findings import CITYWIDE, covers, too_long
 from agent.reading.places import ZoneFinder
+from bot.answers import lookups
+from bot.answers.asked import answer as answer_question
 from bot.cards import blocks
 from bot.cards.blocks import Block, Message, escape, quoted
 from bot.cards.overview import city_name, names
@@ -14,11 +16,13 @@ from bot.cards.schedule import upcoming_list
 from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import Refusal
+from bot.commands.asking import parse_asking
 from bot.commands.cities import split_city
 from bot.commands.durations import split_duration
 from bot.commands.places import split_places
+from bot.commands.terms import parse_terms
 from bot.commands.verbs import Verb, split_verb, tidy
-from bot.slack import lookups
+from bot.slack import money_commands
 from bot.slack.hold_commands import NO_REASON, hold_command, release_command
 from bot.slack.markup import to_plain_text
 from bot.slack.workspace import Workspace, refuse_guests
@@ -42,9 +46,14 @@ USAGE = {
     "places": "the landmarks whose zones I remember",
     "forget MSG": "forget one, so that I ask again",
     "handover": "post the open work and this shift's decisions",
+    "stadium 1.3x for 30 min": "price your own terms, to confirm (leads only)",
+    "report": "today's spend and results; also `yesterday` or `week`",
+    "rules": "the standing rules, and what is left of the budget",
+    "pause": "no automatic actions (leads only)",
+    "resume": "allow them again (leads only)",
     "help": "this list",
 }
-_ONLY_LOOKING = ("outlook", "upcoming", "places")
+_ONLY_LOOKING = ("outlook", "upcoming", "places", "rules")
 _LONGEST_SNOOZE = 24 * 3600
 
 
@@ -72,7 +81,13 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
     try:
         if verb == "help":
             return _help(cities)
-        if verb is None:
+        now = city.config.local(city.clock())
+        terms, asked = parse_terms(text, city.finder, now), parse_asking(text, city.finder, now)
+        if verb is None and terms.says_something and not terms.unread:
+            answer = money_commands.terms_command(city, person, terms)
+        elif verb is None and asked and asked.terms.says_something and terms.mentions:
+            answer = answer_question(city, asked, [z for m in terms.mentions for z in m.zones], ())
+        elif verb is None:
             answer = lookups.look_up(city, text, _name_a_city(cities) if cities[1:] else "")
         else:
             if verb not in _ONLY_LOOKING:
@@ -198,4 +213,8 @@ VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
     "upcoming": _upcoming,
     "places": _landmarks,
     "forget": _forget,
+    "report": money_commands.report_command,
+    "rules": money_commands.rules_command,
+    "pause": money_commands.pause_command,
+    "resume": money_commands.resume_command,
 }

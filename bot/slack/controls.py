@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 
+from bot.answers import lookups
 from bot.approvals import controls, fixes, holds, misreadings, verdicts
 from bot.cards import blocks, modals
 from bot.cards.blocks import Block, escape
@@ -12,7 +13,7 @@ from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.notes import picking, retiming
 from bot.notes.model_work import read_on_request
-from bot.slack import hold_commands, lookups, shortcut
+from bot.slack import hold_commands, shortcut, terms_controls
 from bot.slack.press import NO_RECORD, Press
 from bot.slack.sender import RESPOND
 from bot.zones import opening
@@ -26,6 +27,9 @@ from storage.outbox import Priority, Thread
 FOR_LEADS = {
     Click.APPROVE,
     Click.APPROVE_OTHER,
+    Click.ADJUST,
+    Click.CONFIRM_TERMS,
+    Click.CANCEL_TERMS,
     Click.REJECT,
     Click.EXTEND,
     Click.END_NOW,
@@ -235,6 +239,9 @@ def _share(p: Press) -> None:
 CLICKS: dict[Click, _Act] = {
     Click.APPROVE: _approve,
     Click.APPROVE_OTHER: _approve,
+    Click.ADJUST: _atomic(terms_controls.adjust),
+    Click.CONFIRM_TERMS: _atomic(terms_controls.confirm),
+    Click.CANCEL_TERMS: _atomic(terms_controls.cancel),
     Click.REJECT: _ask_why,
     Click.FIX_FLAGS: _ask_flags,
     Click.EXTEND: _extend,
@@ -261,6 +268,8 @@ CLICKS: dict[Click, _Act] = {
     Click.REFRESH_HOME: lambda press: None,  # Any click on the Home tab draws it again.
 }
 DIALOGS: dict[Click, _Act] = {
+    Click.ADJUST: CLICKS[Click.ADJUST],
+    Click.CONFIRM_TERMS: CLICKS[Click.CONFIRM_TERMS],
     Click.REJECT: _reject,
     Click.FIX_FLAGS: _fix,
     Click.LIFT_HOLD: _lift,

@@ -9,7 +9,7 @@ from bot.cards.blocks import Block
 from bot.cards.clicks import Target
 from bot.city.city import City
 from bot.city.leads import Person
-from bot.city.refusals import NotALead, Refusal
+from bot.city.refusals import Refusal
 from storage.outbox import Outgoing
 from storage.rows import Rows
 
@@ -38,11 +38,7 @@ class Press:
     @property
     def by_a_lead(self) -> bool:
         """It may call Slack, so ask outside a transaction."""
-        try:
-            self.city.leads.check(self.person)
-        except NotALead:
-            return False
-        return True
+        return self.city.leads.has(self.person)
 
     @property
     def message(self) -> Outgoing | None:

@@ -23,7 +23,7 @@ from bot.feeds.parser import Feed
 from bot.feeds.sources import fetch
 from bot.feeds.spacing import stored_spacing_warning
 from bot.settings import Settings, reveal
-from bot.slack.client import SCOPES, error_code, explain_failure, slack_client
+from bot.slack.client import FOR_NAMES, SCOPES, error_code, explain_failure, slack_client
 from bot.tools.reader_check import check_reader
 from storage.store import Store
 
@@ -112,9 +112,14 @@ def _scopes(client: WebClient) -> str:
     if "x-oauth-scopes" not in headers:
         return "not reported by this server"
     granted = headers["x-oauth-scopes"].replace(" ", "").split(",")
-    if lacking := [scope for scope in SCOPES if scope not in granted]:
+    if lacking := [scope for scope in SCOPES if scope not in (*granted, FOR_NAMES)]:
         raise ZonebotError(
             f"Missing {', '.join(lacking)}: update the app from manifest.yml and reinstall it."
+        )
+    if FOR_NAMES not in granted:
+        return (
+            f"all but {FOR_NAMES}, so reports give ids and no names: to add it, update the app "
+            "from manifest.yml and reinstall it"
         )
     return "all granted"
 

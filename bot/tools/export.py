@@ -1,7 +1,7 @@
-"""The audit record for a spreadsheet, and operators' fixes as labelled notes."""
+"""The audit record and the ledger for a spreadsheet, and operators' fixes as labelled notes."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
 from agent.reading.findings import CITYWIDE, UNNAMED, covers
@@ -24,6 +24,12 @@ _COLUMNS = (
     *_NUMBERS,
     "projected_profit",
 )
+LEDGER_COLUMNS = (
+    *("action_id", "zone", "policy", "level", "start", "end", "approver", "approver_name"),
+    *("cash_cost", "projected_gain", "result"),
+    *("gap_change", "gap_change_low", "gap_change_high", "projected_gap_change"),
+    *("projected_cost", "real_cost", "seconds_to_decide", "neighbour", "end_reason", "no_result"),
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
@@ -37,9 +43,33 @@ def audit_rows(store: Store, config: Config, start: float, end: float) -> Iterat
         yield {column: row.get(column) for column in _COLUMNS}
 
 
-def write_csv(rows: Iterable[Row], stream: TextIO) -> None:
+def ledger_rows(store: Store, config: Config, start: float, end: float) -> Iterator[Row]:
+    names = store.people.names()
+
+    def when(at: float) -> str:
+        return config.local(at).isoformat(timespec="seconds")
+
+    for action in store.actions.started(start, end):
+        effect, priced = action.effect, action.plan.cash_cost is not None
+        changes = (effect.change, *effect.range, effect.projected_change) if effect else [None] * 4
+        values = (
+            *(action.id, action.zone, action.plan.policy, action.plan.level),
+            *(when(action.starts_at), when(action.ended_at or action.ends_at)),
+            *(action.approver, action.rule or names.get(action.approver)),
+            action.spent if priced or action.real_cost is not None else None,
+            action.projected_gain,
+            action.outcome or ("running" if action.ended_at is None else "awaited"),
+            *(None if each is None else round(each, 1) for each in changes),
+            *(action.projected_cost if priced else None, action.real_cost),
+            None if action.waited is None else round(action.waited),
+            *(action.plan.neighbour, action.end_reason, action.no_result),
+        )
+        yield dict(zip(LEDGER_COLUMNS, values, strict=True))
+
+
+def write_csv(rows: Iterable[Row], stream: TextIO, columns: Sequence[str] = _COLUMNS) -> None:
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(_COLUMNS)
+    writer.writerow(columns)
     writer.writerows([_as_text(value) for value in row.values()] for row in rows)
 
 

@@ -12,6 +12,8 @@ from agent.graph.state import AgentInput, RunContext
 from agent.imbalance import Imbalance, assess
 from agent.model.calls import Model
 from agent.policy.choice import Limits, neighbours_among
+from agent.policy.economics import WINDOW_MINUTES
+from agent.policy.standing import caps_of
 from agent.readers import TemplateExplainer
 from agent.reading.findings import UNNAMED, Places, Reading, covers, too_long
 from agent.reading.first_look import ByRules, FirstLook
@@ -60,7 +62,7 @@ def decide_on_file(
         warn("The note is about none of these zones, so it changes nothing.")
     first = _read(agent, context, ask, [latest[zone] for zone in note.zones]) if note else {}
     reading, calls = first.get("reading"), first.get("model_calls", 0)
-    now = context.clock()
+    now, daily = context.clock(), config.budget.daily
     for each in reading.findings if reading else ():
         if each.is_later and not each.statement("", now, None).holds(now):
             warn(f"Not applied, since it is for later: “{each.evidence}”.")
@@ -69,6 +71,8 @@ def decide_on_file(
         near = [latest[each] for each in neighbours if each in latest]
         limits = Limits(
             surge_cap=config.surge_cap(name),
+            caps=caps_of(config.rules_at(name, latest[name].at)),
+            cash=None if daily is None else daily * WINDOW_MINUTES / config.timing.action_minutes,
             neighbours=neighbours_among(neighbours, _unheld(near, config, note, reading, now)),
         )
         facts: AgentInput = {"zone": latest[name], "limits": limits}

@@ -1,12 +1,13 @@
 """Runs history through the real polls on a simulated clock, with no Slack and no model."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from agent.decision import Decision
 from agent.imbalance import Imbalance
 from bot.cards.blocks import as_plain_text, escape
 from bot.city.city import City
@@ -42,6 +43,10 @@ class Replay:
     big_shortages_alerted: int = 0
     picks: dict[str, int] = field(default_factory=dict)
     projected_gain: int = 0
+    rules: dict[str, dict[str, float]] = field(default_factory=dict)  # By name.
+    cash_cost: float = 0  # Of the automatic actions.
+    most_in_a_day: float = 0
+    proposals_bound_by_budget: int = 0
 
     @property
     def messages_per_hour(self) -> float:
@@ -90,7 +95,9 @@ def replay(
                 result.big_shortages += 1
                 result.big_shortages_alerted += f"*{escape(zone)}*" in shown
     result.hours = (max(polls) - min(polls)) / _HOUR if polls else 0
-    _count(store, result)
+    proposed = [s.decision for s in store.decisions.all() if s.decision and s.status != "info"]
+    _count(store, proposed, result)
+    _count_money(store, city.config, proposed, result)
     return result
 
 
@@ -99,7 +106,7 @@ def _settle(city: City) -> None:
         pass
 
 
-def _count(store: Store, result: Replay) -> None:
+def _count(store: Store, decisions: list[Decision], result: Replay) -> None:
     posts = [each for each in store.outbox.all() if each.method == POST]
     times = [each.queued_at for each in posts if each.thread is None]
     result.messages, result.thread_replies = len(times), len(posts) - len(times)
@@ -107,6 +114,25 @@ def _count(store: Store, result: Replay) -> None:
         (bisect_left(times, at + _HOUR) - index for index, at in enumerate(times)), default=0
     )
     result.episodes = len(store.episodes.all())
-    decisions = [s.decision for s in store.decisions.all() if s.decision and s.status != "info"]
     result.picks = dict(Counter(each.pick.policy for each in decisions).most_common())
     result.projected_gain = sum(each.gain(each.pick) for each in decisions)
+
+
+def _count_money(store: Store, config: Config, proposed: list[Decision], result: Replay) -> None:
+    actions, days = store.actions.all(), defaultdict[object, float](float)
+    bound = Counter(
+        rule for each in proposed for rule in {r.bound.rule for r in each.passed_over if r.bound}
+    )
+    for rule in config.rules:
+        own = [each for each in actions if each.rule == rule.name]
+        result.rules[rule.name] = {
+            "proposals_bound": bound[rule.name],
+            "actions": len(own),
+            "cash_cost": round(sum(each.spent for each in own), 2),
+            "projected_gain": sum(each.projected_gain or 0 for each in own),
+        }
+    for each in actions:
+        days[config.day_of(each.starts_at)] += each.spent
+    result.cash_cost = round(sum(days.values()), 2)
+    result.most_in_a_day = round(max(days.values(), default=0), 2)
+    result.proposals_bound_by_budget = bound[None]

@@ -10,19 +10,23 @@ from bot.cards import blocks
 from bot.cards.board import Board
 from bot.cards.foresight import shortage_line, too_little_history
 from bot.cards.handover import handover
+from bot.cards.money import against_budget
 from bot.cards.overview import ZoneLine
 from bot.cards.reasons import age
 from bot.city.city import City
 from bot.config import Config
 from bot.zones.actions import RAN_OUT
+from bot.zones.automation import pause_of
 from bot.zones.outlooks import against_usual, lacking
 from bot.zones.plans import upcoming
 from bot.zones.showing import link_to
 from bot.zones.survey import Survey, imbalanced, survey
+from storage.actions import RULE
 from storage.outbox import Priority, Thread
 from storage.snapshots import Snapshots
 
 _SHIFT_SECONDS = 8 * 3600
+_LATE_SECONDS = 600
 _LINKED = 15  # No list of zones shows more.
 _DECIDED = ("approved", "rejected", "extended", "ended", "held", "released", "snoozed", "expired")
 
@@ -49,6 +53,7 @@ def board_of(city: City) -> Board:
         actions=store.actions.all_in_force(),
         snoozes=list(store.snoozes.in_force(now).values()),
         upcoming=upcoming(city),
+        money=_money(city),
     )
 
 
@@ -56,7 +61,9 @@ def post_handover(city: City, occasion: str) -> None:
     """Once for each `occasion`."""
     since, key = _shift_start(city.config, city.clock()), f"handover:{occasion}"
     decided = list(city.store.audit.between(since, float("inf"), _DECIDED))[::-1]
-    decided = [entry for entry in decided if entry.detail != RAN_OUT]
+    decided = [
+        entry for entry in decided if entry.detail != RAN_OUT and not entry.actor.startswith(RULE)
+    ]
     decided.sort(key=lambda entry: entry.event == "expired")
     first, *rest = handover(board_of(city), decided, since, shift_outlook(city))
     with city.work(Priority.NOTE):
@@ -66,7 +73,9 @@ def post_handover(city: City, occasion: str) -> None:
 
 
 def scheduled_handover(city: City) -> None:
-    post_handover(city, f"{city.clock() // 60:.0f}")
+    for occasion in city.config.just_past(city.config.handover.times, city.clock(), _LATE_SECONDS):
+        if not city.store.outbox.has(f"handover:{occasion}"):
+            post_handover(city, occasion)
 
 
 def feed_age(snapshots: Snapshots, now: float) -> str:
@@ -112,6 +121,17 @@ def shift_outlook(city: City, zones: Sequence[str] = (CITYWIDE,)) -> list[str]:
     found = seen[0].usual_shortages(seen[1], now, now + _SHIFT_SECONDS, ratio, limits.open_gap)
     worst = sorted((each for each in found if covers(zones, each.zone)), key=lambda each: -each.gap)
     return [shortage_line(each, city.config, now) for each in worst] or ["No shortage is usual."]
+
+
+def _money(city: City) -> str:
+    config, day, said = city.config, city.config.day_of(city.clock()), ""
+    if config.budget.daily is not None:
+        spent = city.store.actions.spent(day.start, day.end)
+        amounts = against_budget(spent, config.budget.daily, config.economics.currency)
+        said = f" Spent today: {amounts}."
+    if pause := pause_of(city.store):
+        said += f" ⏸️ Automation was paused {blocks.by(pause.by)}."
+    return said
 
 
 def _shift_start(config: Config, now: float) -> float:

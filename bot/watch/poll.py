@@ -8,6 +8,7 @@ from bot.city.city import City
 from bot.config import Alerting
 from bot.watch import snoozes
 from bot.watch.alerts import announce
+from bot.zones import automation
 from bot.zones.outlooks import against_usual
 from bot.zones.reconsider import reconsider
 from bot.zones.results import report_recovery
@@ -22,10 +23,21 @@ def poll(city: City) -> None:
     if _read_kept_notes(city, list(imbalanced(zones))):
         zones = survey(city)
     against_usual(city, dict(islice(zones.items(), 1)))  # History is read before the lock is taken.
+    _automate(city, zones)
     with city.work(Priority.ALERT):
         held = {hold.zone for hold in city.store.holds.in_force()}
         episodes = _track_episodes(city, zones, held)
         announce(city, zones, episodes, [e for e in episodes if not covers(held, e.zone)])
+
+
+def _automate(city: City, zones: Survey) -> None:
+    """Worst first, since they share the budget; and before the alert, which then calls no lead."""
+    with city.work(Priority.ALERT):
+        automation.forget_runs(city, zones)
+    for zone in imbalanced(zones) if city.config.rules else ():
+        if automation.looks_at(city, zone):
+            with city.work(Priority.ALERT):
+                reconsider(city, zone)
 
 
 def _read_kept_notes(city: City, tipped: list[str]) -> bool:

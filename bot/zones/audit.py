@@ -5,6 +5,7 @@ from typing import Any
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
 from bot.city.city import City
+from storage.actions import RULE
 from storage.records import BOT, AuditEntry
 
 
@@ -25,6 +26,8 @@ def record(
         numbers |= decision.flags.model_dump() | {"expected_requests": decision.imbalance.requests}
     if row:
         numbers["projected_profit"] = row.profit
+    if actor and event in ("approved", "rejected") and not actor.startswith(RULE):
+        city.store.people.meet(actor)
     city.store.audit.add(
         AuditEntry(
             at=city.clock(),

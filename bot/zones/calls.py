@@ -2,6 +2,7 @@
 
 from bot.cards import notices
 from bot.city.city import City
+from bot.zones.escalation import watch_proposal
 from storage.decisions import StoredDecision
 
 
@@ -17,6 +18,7 @@ def call_leads(city: City, zone: str) -> None:
         if is_edit and snoozed:
             return
         store.decisions.update(live, called=True)
+        watch_proposal(city, card)
         if is_edit and (leads := city.leads.mentions(but_not=card.clicked_by)):
             link = city.link(card.key, card.thread)
             call = notices.call(live.decision, link, leads)

@@ -1,9 +1,13 @@
 """What the next decision must know: holds, caps, neighbours, and what was already tried."""
 
 from agent.policy.choice import Limits, neighbours_among
+from agent.policy.evaluate import windows
 from agent.policy.responses import Policy
+from agent.policy.standing import caps_of
 from bot.city.city import City
 from bot.config import MINUTE, Config
+from bot.zones import budget
+from bot.zones.actions import window
 from bot.zones.survey import survey
 from storage.actions import Action, Actions
 from storage.decisions import Decisions
@@ -22,12 +26,16 @@ def limits_for(city: City, zone: str) -> Limits:
         fixed_levels[action.plan.policy] = action.plan.level
     names = config.zone(zone).neighbours or ()
     unheld = survey(city, [name for name in names if not store.holds.on(name)])
+    cash = budget.left(city, now, giving_way=action)
     return Limits(
         hold=hold.reason if hold else None,
         surge_cap=config.surge_cap(zone),
         ruled_out=ruled_out,
         fixed_levels=fixed_levels,
         neighbours=neighbours_among(names, unheld),
+        caps=caps_of(config.rules_at(zone, now)),
+        cash=None if cash is None else cash / windows(window(config)),
+        paid_for={action.plan.policy: action.plan.level} if action else {},
     )
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from agent.decision import Decision
 from agent.explanation import TEMPLATE
-from agent.policy.evaluate import Evaluation
 from bot.city.city import City
 from bot.zones import audit
+from bot.zones.actions import same_action
 from bot.zones.graph_run import Run
 from storage.cards import Card
 from storage.decisions import StoredDecision
@@ -52,8 +52,22 @@ def expire_if_due(city: City, zone: str) -> None:
         audit.record(city, "expired", zone, row=live.decision.pick, decision=live.decision)
 
 
-def same_action(one: Evaluation, other: Evaluation) -> bool:
-    return (one.policy, one.level, one.neighbour) == (other.policy, other.level, other.neighbour)
+def approve_outright(city: City, card: Card, run: Run, lead: str) -> float | None:
+    """For a lead's own terms, which answer the pick too. Returns how long a proposal had waited."""
+    store, now = city.store, city.clock()
+    facts, live = _facts(city, card, run.decision), store.decisions.live_in(card.zone)
+    if live and live.card_id == card.id:
+        store.decisions.update(live, **_from_run(city, run), facts=facts)
+        store.decisions.settle(live, "approved", now, lead)
+        return now - live.at
+    retire(city, card.zone)
+    _record(city, card, run, facts, False, lead)
+    stored = store.decisions.on(card.id)
+    assert stored is not None
+    store.decisions.update(
+        stored, status="approved", answered=True, decided_by=lead, decided_at=now
+    )
+    return None
 
 
 def needs_approval(store: Store, decision: Decision) -> bool:
@@ -139,6 +153,7 @@ def _gist(decision: Decision | None) -> object:
         (decision.imbalance.severity, decision.flags, decision.statements, decision.hold),
         (decision.question and decision.question.flags, decision.guesses),
         {row.policy: row.not_allowed for row in decision.table},
+        [row.bound and row.bound.rule for row in decision.passed_over],
         preview and (preview.statements, bool(preview.tips_to)),
     )
 

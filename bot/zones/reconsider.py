@@ -5,7 +5,7 @@ import logging
 from agent.decision import Decision
 from bot.city.city import City
 from bot.config import MINUTE
-from bot.zones import actions, calls, claims, proposals, results
+from bot.zones import actions, automation, budget, calls, claims, proposals, results
 from bot.zones.graph_run import run_graph
 from bot.zones.showing import draw
 from storage.cards import Card
@@ -30,9 +30,14 @@ def reconsider(
     proposals.expire_if_due(city, zone)
 
     card, decision = claims.current_card(city, zone), None
-    if card or ran_out or store.notes.kept(zone, city.notes_in_force_since, 1):
+    automatic = by is None and automation.looks_at(city, zone)
+    if card or ran_out or automatic or store.notes.kept(zone, city.notes_in_force_since, 1):
         run = run_graph(city, zone)
         decision = run.decision
+        if automatic and decision:
+            automation.start_if_allowed(city, decision)
+        if decision and decision.nothing_fits:
+            budget.tell_channel(city, nothing_fits=True)
         if ran_out and decision and proposals.wants_another(city, decision):
             card = claims.follow_up_card(city, ran_out, card)
         proposals.update(city, zone, card, run, by, refresh)
@@ -45,7 +50,7 @@ def reconsider(
     )
     # Newest first: its post is awaited, and the older ones only point to it.
     watched = [draw(city, each, card) for each in reversed(cards.values())]
-    if any(watched):
+    if any(watched) or store.actions.without_result(zone):
         store.agenda.seen(zone, city.clock(), _next_change(city, zone, card))
     else:
         store.agenda.drop(zone)
@@ -88,4 +93,8 @@ def _next_change(city: City, zone: str, card: Card | None) -> float:
         times.append(snapshot.at + unusable + 1)
     if snooze := store.snoozes.latest(zone):
         times.append(snooze.until)
+    for rule in city.config.rules:
+        times += rule.turns(city.config.local(now)) if rule.covers(zone) else ()
+    if city.config.budget.daily is not None:
+        times.append(city.config.day_of(now).end)
     return min((at for at in times if at and at > now), default=_NEVER)

@@ -34,13 +34,15 @@ def report_results(city: City, zone: str) -> Action | None:
         if action.ended_at is None:
             continue
         snapshot, deliveries = store.snapshots.latest(zone), store.deliveries.of(action.id)
-        if action.end_reason not in (RAN_OUT, ENDED_EARLY):
+        if city.rehearsing:
+            _give_none(store, action, "history does not respond")
+        elif action.end_reason not in (RAN_OUT, ENDED_EARLY):
             _give_none(city.store, action, "it was cut short")
         elif deliveries and deliveries[0].state != "sent":
             _give_none(city.store, action, "it may never have been applied")
         elif snapshot and action.ended_at <= snapshot.at <= action.ended_at + patience:
             _report(city, action, snapshot)
-            ran_out = action if action.end_reason == RAN_OUT else None
+            ran_out = action if action.end_reason == RAN_OUT and not action.rule else None
         elif city.clock() >= action.ended_at + patience:
             _give_none(city.store, action, "no snapshot followed it in time")
     return ran_out
@@ -49,7 +51,7 @@ def report_results(city: City, zone: str) -> Action | None:
 def report_recovery(city: City, zone: str, since: float, now: Imbalance) -> None:
     """When an episode closes, tell the thread that was still waiting for that."""
     tried = city.store.actions.since(zone, since)
-    if tried and tried[-1].outcome in ("narrowed", "no_better", "unclear"):
+    if tried and not tried[-1].rule and tried[-1].outcome in ("narrowed", "no_better", "unclear"):
         card = city.store.cards[tried[-1].card_id]
         news = notices.recovery(zone, now)
         city.send(f"recovered:{tried[-1].id}", card.channel, news, card.thread)
@@ -79,6 +81,8 @@ def _report(city: City, action: Action, snapshot: Snapshot) -> None:
         store.actions.update(action, outcome="unknown")
     else:
         store.actions.update(action, outcome=_outcome_as_counted(action, counted))
+    if action.rule:  # Nobody waits for it. It is in the report.
+        return
     result = notices.result(action, counted, config.economics.currency)
     result["blocks"] += result_chart(result_points(city, action), config)
     card = store.cards[action.card_id]

@@ -149,4 +149,6 @@ def test_what_the_graph_works_out_cannot_be_given_to_it():
 def test_walking_the_steps_decides_as_the_graph_does(zone):
     facts, context = {"zone": zone, "ops_note": STADIUM_NOTE}, RunContext(clock=lambda: 1e9)
 
-    assert walk(facts, context)["decision"] == build_agent().invoke(facts, context=context)["decision"]
+    assert (
+        walk(facts, context)["decision"] == build_agent().invoke(facts, context=context)["decision"]
+    )

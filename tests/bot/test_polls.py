@@ -161,6 +161,7 @@ def test_a_handover_posts_the_open_work_and_the_shifts_decisions(shift):
     shift.snapshot(STADIUM, 4, 14)
     shift.click(shift.card("raining at the stadium"), "Approve")
 
+    shift.restart({"handover": {"times": ["21:00"]}})
     shift.zone("handover")
     scheduled_handover(shift.city)
     scheduled_handover(shift.city)

@@ -39,6 +39,7 @@ SCOPES_OF = {
     "conversations_replies": HISTORY,
     "reactions_add": {"reactions:write"},
     "usergroups_users_list": {"usergroups:read"},
+    "users_info": {"users:read"},
     "views_open": set(),
     "views_publish": set(),
     "message": HISTORY,

@@ -40,11 +40,13 @@ class Shift:
             self.bot.close()
         self.model = settings.pop("llm", self.model)
         self.first_look = settings.pop("first_look", self.first_look)
+        if "config_file" in settings:
+            settings["config"] = settings.pop("config_file")
         self._settings |= settings
         self._config |= config or {}
         self.settings = settings = settings_from(**self._settings)
         only = [only_city(settings, Config(**self._config))]
-        cities = load_cities(settings) if settings.cities else only
+        cities = load_cities(settings) if settings.cities or settings.config else only
         self.bot = Bot(settings, cities, self.model, self.clock, self.first_look)
         self.look_at(self.bot.cities[0].name)
 
@@ -138,6 +140,18 @@ class Shift:
         self.click(card, "Reject", user)
         self.workspace.submit(user, {"reason": {"reason": {"value": reason}}})
         self.settle()
+
+    def adjust(self, card, policy, level, minutes="15", user=LEAD):
+        self.click(card, "Adjust…", user)
+        return self.submit_terms(policy, level, minutes, user)
+
+    def submit_terms(self, policy, level, minutes, user=LEAD):
+        """Returns the dialog that follows."""
+        fields = {"policy": {"selected_option": {"value": policy}}}
+        fields |= {"level": {"value": level}, "length": {"value": minutes}}
+        self.workspace.submit(user, {name: {name: field} for name, field in fields.items()})
+        self.settle()
+        return self.workspace.modals[user]
 
     def zone(self, text="", user=OPERATOR, channel=None):
         self.now += 1

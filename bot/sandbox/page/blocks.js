@@ -25,14 +25,14 @@ export function mrkdwn(text, names) {
 export function renderBlocks(blocks, names, onAction) {
   const text = (object) => (object.type === "mrkdwn" ? mrkdwn(object.text, names) : object.text);
 
-  function control(element, inForm) {
+  function control(element, inForm, optional) {
     const { type, action_id } = element;
     if (type === "button") {
       const onclick = () => onAction({ type, action_id, value: element.value });
       return el("button", { type: "button", className: element.style ?? "", onclick }, element.text.text);
     }
     if (type === "plain_text_input") {
-      return el("input", { name: action_id, required: true, maxLength: element.max_length });
+      return el("input", { name: action_id, required: !optional, maxLength: element.max_length, value: element.initial_value ?? "" });
     }
     const options = element.options.map((each) => el("option", { value: each.value }, each.text.text));
     const prompt = !inForm && el("option", { value: "", hidden: true }, element.placeholder.text);
@@ -64,7 +64,7 @@ export function renderBlocks(blocks, names, onAction) {
       el("div", { className: "section" }, el("p", {}, text(block.text)), block.accessory && control(block.accessory)),
     context: (block) => el("p", { className: "context" }, block.elements.flatMap(text)),
     actions: (block) => el("div", { className: "actions" }, block.elements.map((each) => control(each))),
-    input: (block) => el("label", { className: "input" }, block.label.text, control(block.element, true)),
+    input: (block) => el("label", { className: "input" }, block.label.text, control(block.element, true, block.optional)),
     data_visualization: (block) => el("img", { className: "chart", src: block.picture, alt: block.title }),
     divider: () => el("hr"),
     table,

@@ -75,11 +75,11 @@ def _answer(city: City, text: str, other_cities: str) -> Message:
         advice = f"Nothing was changed; `/zone help` lists the commands. {other_cities}"
         raise unclear_place(question.unknown_place, guesses, False, advice)
     if question.supposed:
-        answer = _what_if(city, question.zones, question.supposed)
+        answer = what_if(city, question.zones, question.supposed)
     elif question.history:
         answer = _history(city, question.zones)
     elif question.zones[1:] or CITYWIDE in question.zones:
-        answer = _worst_zones(city, question.zones)
+        answer = worst_zones(city, question.zones)
     else:
         answer = _zone_now(city, question.zones[0])
     if unread := question.unread + (["history"] if question.supposed and question.history else []):
@@ -91,7 +91,7 @@ def _answer(city: City, text: str, other_cities: str) -> Message:
     return answer
 
 
-def _worst_zones(city: City, zones: list[str], supposed: Supposition | None = None) -> Message:
+def worst_zones(city: City, zones: list[str], supposed: Supposition | None = None) -> Message:
     store, later = city.store, city.clock() + _LATER_THAN_ANY_NOTE
     now = survey(city, zones, lambda zone: supposed.about(zone, later) if supposed else ())
     lines = zone_lines(city, imbalanced(now))
@@ -155,14 +155,14 @@ def _says_something(city: City, note: Note) -> bool:
     return bool(due_part(city, note, reading).findings or reading.dangers)
 
 
-def _what_if(city: City, zones: list[str], supposed: Supposition) -> Message:
+def what_if(city: City, zones: list[str], supposed: Supposition) -> Message:
     if not supposed.reading.findings:
         raise Refusal(
             f"I found no rain, event or traffic in “{blocks.clip(supposed.words, 200)}”. Try "
             "`what if it rains`, `what if the event is cancelled` or `what if traffic is heavy`."
         )
     if zones[1:] or CITYWIDE in zones:
-        return _worst_zones(city, zones, supposed)
+        return worst_zones(city, zones, supposed)
     zone = zones[0]
     run = run_graph(city, zone, supposed.about(zone, city.clock() + _LATER_THAN_ANY_NOTE))
     view = replace(private_view(city, zone, run), record=Record())

@@ -1,0 +1,15 @@
+"""The one rule for when two names are the same: of zones, groups and rules."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_IGNORED = re.compile("[\u0300-\u036f'’‘ʼ`\u200b\u200e\u200f\ufeff]")
+_BETWEEN_WORDS = re.compile(r"[\s._]+|(?<=[\w\s])[-‐‑–—](?=[\w\s])")
+
+
+@lru_cache(maxsize=50_000)
+def name_key(name: str) -> str:
+    """Without case, accents, apostrophes, and the marks that only part words."""
+    plain = _IGNORED.sub("", unicodedata.normalize("NFKD", name.replace("´", "'").casefold()))
+    return " ".join(_BETWEEN_WORDS.sub(" ", plain).replace("/", " / ").split())

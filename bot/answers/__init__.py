@@ -1,0 +1,1 @@
+"""Answers to questions. None of them proposes anything."""

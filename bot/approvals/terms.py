@@ -1,0 +1,145 @@
+"""A lead's own terms: priced on the latest numbers, and started on Confirm."""
+
+from agent import wording
+from agent.decision import Decision
+from agent.policy.choice import price
+from agent.policy.evaluate import Evaluation
+from agent.policy.responses import Policy, levels
+from bot.approvals.verdicts import refuse_while_reading
+from bot.city.city import City
+from bot.city.refusals import Refusal, Repriced
+from bot.commands.terms import Terms, Unit
+from bot.config import MINUTE
+from bot.zones import actions, audit, claims, proposals
+from bot.zones.graph_run import Run, run_graph
+from bot.zones.limits import limits_for
+from bot.zones.reconsider import reconsider
+from storage.cards import Card
+from storage.outbox import Thread
+from storage.quotes import Quote
+
+_SHORTEST, _LONGEST = 5 * MINUTE, 4 * 60 * MINUTE
+_COST_DRIFT = 1.1  # A lead who was shown a cost has not agreed to much more.
+_UNITS: dict[Policy, Unit] = {"surge_pricing": "x", "rider_discount": "share"}
+_EXAMPLES: dict[Unit, str] = {"x": "1.3x", "share": "10%", "money": "3"}
+
+
+def quote(
+    city: City,
+    zone: str,
+    terms: Terms,
+    where: tuple[str, Thread | None],
+    note_id: str | None = None,
+) -> Quote:
+    """What the terms leave unsaid is as in the pick. The length counts from Confirm."""
+    now = city.clock()
+    seconds = round((terms.until - now) / MINUTE) * MINUTE if terms.until else None
+    if seconds is not None and not _SHORTEST <= seconds <= _LONGEST:
+        raise Refusal("Give a length from 5 minutes to 4 hours, as in `for 30 min`.")
+    decision = _decide(city, zone)[1]
+    plan = priced(city, decision, *choice(terms, decision))
+    length = seconds or actions.window(city.config)
+    check(city, zone, plan, length)
+    running = city.store.actions.in_force(zone)
+    made = Quote(
+        zone=zone,
+        plan=plan,
+        seconds=length,
+        decision=decision,
+        replaces=running.id if running else None,
+        at=now,
+        channel=where[0],
+        thread=where[1],
+        note_id=note_id,
+    )
+    city.store.quotes.add(made)
+    return made
+
+
+def confirm(city: City, shown: Quote, lead: str) -> Card:
+    """Returns the card that has the action."""
+    store, zone, now = city.store, shown.zone, city.clock()
+    _require_open(shown)
+    actions.end_if_due(city, zone)
+    proposals.expire_if_due(city, zone)
+    run, decision = _decide(city, zone)
+    plan = priced(city, decision, shown.plan.policy, shown.plan.level)
+    check(city, zone, plan, shown.seconds)
+    running = store.actions.in_force(zone)
+    replaces = running.id if running else None
+    if (
+        now - shown.at > city.proposal_seconds
+        or replaces not in (None, shown.replaces)
+        or plan.neighbour != shown.plan.neighbour
+        or plan.cost(shown.seconds) > _COST_DRIFT * shown.plan.cost(shown.seconds)
+        or decision.gain(plan) < 0 <= shown.decision.gain(shown.plan)
+    ):
+        store.quotes.update(shown, plan=plan, decision=decision, replaces=replaces, at=now)
+        raise Repriced("Nothing was applied: things have changed. Look again, and confirm.")
+    store.quotes.update(shown, state="confirmed", settled_by=lead, plan=plan, decision=decision)
+    card = claims.current_card(city, zone) or claims.new_card(
+        city, zone, shown.channel, shown.thread
+    )
+    waited = proposals.approve_outright(city, card, run, lead)
+    detail = f"on the lead's terms, for {shown.seconds / MINUTE:g} min"
+    audit.record(city, "approved", zone, lead, row=plan, decision=decision, detail=detail)
+    actions.start(city, card.id, decision, plan, lead, seconds=shown.seconds, waited=waited)
+    reconsider(city, zone, lead)
+    return card
+
+
+def cancel(city: City, shown: Quote, lead: str) -> None:
+    _require_open(shown)
+    city.store.quotes.update(shown, state="cancelled", settled_by=lead)
+
+
+def choice(terms: Terms, decision: Decision) -> tuple[Policy, float]:
+    if terms.policies[1:]:
+        raise Refusal("A zone has one action at a time, so name one policy.")
+    by_unit = (policy for policy, unit in _UNITS.items() if unit == terms.unit)
+    policy = next(iter([*terms.policies, *by_unit]), decision.pick.policy)
+    unit, name = _UNITS.get(policy, "money"), wording.POLICY_NAMES[policy]
+    if not terms.policies and (policy == "do_nothing" or terms.unit not in (None, unit)):
+        raise Refusal("Name the policy too: surge, bonus, redirect, discount or reposition.")
+    if policy == "do_nothing":
+        raise Refusal("Doing nothing needs no approval. To turn a proposal down, use Reject.")
+    row = decision.row(policy)
+    level = terms.level if terms.level is not None else row.level if row else None
+    if level is None or terms.unit not in (None, unit):
+        raise Refusal(f"Give {name} a level, such as `{_EXAMPLES[unit]}`.")
+    return policy, level / 100 if unit == "share" and not terms.unit and level >= 1 else level
+
+
+def priced(city: City, decision: Decision, policy: Policy, level: float) -> Evaluation:
+    """A rejection or a failure does not bind: the lead has asked for this policy by name."""
+    config, zone, currency = city.config, decision.snapshot.zone, decision.currency
+    surge = policy == "surge_pricing"
+    top = config.surge_cap(zone) if surge else levels(policy, config.economics)[-1]
+    if surge and top <= 1:
+        raise Refusal(f"Surge is turned off in {zone}.")
+    if not surge < level <= top:
+        low, high = (wording.level(policy, each, currency) for each in (float(surge), top))
+        name = wording.capital(wording.POLICY_NAMES[policy])
+        raise Refusal(f"{name} in {zone} must be above {low}, and is capped at {high}.")
+    state = decision.imbalance, decision.flags, limits_for(city, zone)
+    plan = price(policy, level, *state, config.economics, config.thresholds)
+    if plan.not_allowed:
+        raise Refusal(f"That cannot run in {zone} now: {plan.not_allowed}.")
+    return plan
+
+
+def check(city: City, zone: str, plan: Evaluation, seconds: float) -> None:
+    refuse_while_reading(city, zone)
+    actions.check(city, zone, plan, seconds)
+
+
+def _decide(city: City, zone: str) -> tuple[Run, Decision]:
+    run = run_graph(city, zone)
+    if run.decision is None:
+        raise Refusal(f"Nothing was applied: {zone} has no snapshot fit to price that on.")
+    return run, run.decision
+
+
+def _require_open(shown: Quote) -> None:
+    if shown.state != "open":
+        raise Refusal(f"Nothing changed: those terms were already {shown.state}.")

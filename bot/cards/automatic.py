@@ -1,0 +1,74 @@
+"""The one message that automatic actions share."""
+
+from collections.abc import Sequence
+
+from agent import wording
+from bot.cards import blocks, overview
+from bot.cards.blocks import Block, Message, by, escape
+from bot.cards.clicks import Click, Target
+from bot.cards.overview import ZoneLine
+from bot.cards.record import delivery_state
+from bot.cards.view import ActionView
+from bot.config import Config
+from storage.actions import Action
+
+_WITH_BUTTONS, _ENDS_SHOWN = 8, 3
+_MENU_CHARS = 4000
+
+
+def automatic_actions(
+    city: str | None,
+    taken: Sequence[Action],
+    recent: Sequence[ActionView],
+    waiting: Sequence[ZoneLine],
+    paused_by: str | None,
+    config: Config,
+) -> Message:
+    """`waiting` are the zones that have had all the windows that a rule may give them."""
+    running = [each for each in recent if each.action.ended_at is None]
+    running.sort(key=lambda each: each.failed_call is None)
+    title = f"Automatic actions: {len(running) or 'none'} running"
+    parts = [blocks.header(title)]
+    if paused_by:
+        parts.append(blocks.section(f"⏸️ *Paused* {by(paused_by)}, until `/zone resume`."))
+    for each in running[:_WITH_BUTTONS]:
+        end = blocks.button("End now", Click.END_NOW, Target(each.action.id), "danger")
+        parts.append(blocks.section(_line(each, config), end))
+    parts += _the_rest([each.action for each in running[_WITH_BUTTONS:]])
+    if ended := [each for each in recent if each.action.ended_at is not None]:
+        ended.sort(key=lambda each: (each.failed_call is None, -(each.action.ended_at or 0)))
+        parts.append(blocks.listing("", [_line(each, config) for each in ended], _ENDS_SHOWN))
+    if waiting:
+        zones = overview.names([each.zone for each in waiting], 10)
+        parts.append(blocks.section(f"After four windows running, a lead decides: {zones}."))
+        parts += overview.opener(city, waiting, _MENU_CHARS // 4)
+    cost = escape(wording.money(sum(each.spent for each in taken), config.economics.currency))
+    since = f"Since {config.clock_time(taken[0].starts_at)}: {wording.count(len(taken), 'action')}"
+    footer = f"{since}, costing {cost} · updated in place · `/zone pause` stops new ones"
+    return blocks.message(title, [*parts, blocks.context(footer)])
+
+
+def _line(view: ActionView, config: Config) -> str:
+    action, currency = view.action, config.economics.currency
+    what = f"*{escape(action.zone)}*: {escape(wording.plan(action.plan, currency))}"
+    cost = escape(wording.money(action.spent, currency))
+    if action.ended_at is None:
+        state = delivery_state(view) or "✍️ *enter this by hand*"
+        when = f"until {config.clock_time(action.ends_at)}"
+        return f"🤖 {what} {when}, for {cost}, {by(action.approver)}: {state}"
+    who = by(action.ended_by) if action.ended_by else f"({escape(action.end_reason or '')})"
+    state = delivery_state(view) if view.unsent_call else "" if view.calls else "✍️ *end it by hand*"
+    return (
+        f"{what} ended at {config.clock_time(action.ended_at)} {who}, for {cost}. {state}".strip()
+    )
+
+
+def _the_rest(running: Sequence[Action]) -> list[Block]:
+    if not running:
+        return []
+    choices = ((each.zone, Target(each.id)) for each in running)
+    zones = overview.names([each.zone for each in running], 10)
+    return [
+        blocks.section(f"Also running: {zones}. `/zone` and a name shows any, with End now."),
+        *blocks.actions([blocks.menu("End another…", Click.END_NOW, choices, _MENU_CHARS)]),
+    ]

@@ -1,0 +1,33 @@
+"""A lead's own terms, priced and waiting for Confirm."""
+
+from typing import Literal
+
+from agent.decision import Decision
+from agent.policy.evaluate import Evaluation
+from storage.outbox import StoredThread
+from storage.rows import Json, Row, Rows
+
+
+class Quote(Row):
+    zone: str
+    plan: Json[Evaluation]
+    seconds: float
+    decision: Json[Decision]  # The numbers that it was priced on.
+    replaces: str | None  # The id of the action that was in force then.
+    at: float
+    channel: str
+    thread: StoredThread | None  # Where the zone gets a card, if it has none.
+    note_id: str | None = None  # The message that gave the terms, if they were typed.
+    state: Literal["open", "confirmed", "cancelled"] = "open"
+    settled_by: str | None = None
+
+
+class Quotes(Rows[Quote]):
+    name, row = "quotes", Quote
+
+    def cancel_those_of(self, note_id: str) -> None:
+        sql = "UPDATE quotes SET state = 'cancelled' WHERE note_id = ? AND state = 'open'"
+        self.db.write(sql, note_id)
+
+    def confirmed_of(self, note_id: str) -> Quote | None:
+        return self._first("note_id = ? AND state = 'confirmed'", note_id)
