@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 INSTALLED_DEV := .venv/.installed-dev
 
-.PHONY: install install-local demo test lint test-live test-trained faults bench screenshots lock
+.PHONY: install install-local demo test lint test-live test-trained test-wheel test-lowest faults bench screenshots lock
 
 install: $(INSTALLED)
 
@@ -28,6 +28,21 @@ test-live: $(INSTALLED_DEV)
 
 test-trained: $(INSTALLED_DEV) install-local
 	$(BIN)/pytest -m trained
+
+# The plain install, from a built wheel, in an environment of its own.
+test-wheel: $(INSTALLED_DEV)
+	set -e; folder=$$(mktemp -d); trap 'rm -rf $$folder' EXIT; \
+	$(BIN)/hatchling build -t wheel -d $$folder; \
+	$(PYTHON) -m venv $$folder/venv; \
+	$$folder/venv/bin/pip install -q --no-compile -c requirements.txt $$folder/*.whl; \
+	$(BIN)/python -m tests.end_to_end.from_wheel $$folder/venv/bin/zonebot
+
+# Each dependency at its lower bound. Needs uv.
+test-lowest:
+	set -e; folder=$$(mktemp -d); trap 'rm -rf $$folder' EXIT; \
+	uv venv -q --python $(PYTHON) $$folder; \
+	uv pip install -q --python $$folder --resolution lowest-direct -e '.[dev]'; \
+	$$folder/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 faults: $(INSTALLED_DEV)
 	$(BIN)/python -m tests.end_to_end.fault_run

@@ -17,9 +17,14 @@ from agent.policy.standing import StandingRule
 from agent.reading.places import ZoneFinder
 from agent.reading.vocabulary import known_tags, load_vocabulary
 from agent.zone import Frozen, Snapshot
-from bot.decoding import decode
+from bot.decoding import FeedError, decode
 
 MINUTE = 60
+_ORDERED = [
+    ("moderate_ratio", "severe_ratio"),
+    ("moderate_gap", "severe_gap"),
+    ("moderate_ratio", "severe_surplus_ratio"),
+]
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
@@ -37,6 +42,12 @@ class Timing(Frozen):
     action_minutes: float = Field(WINDOW_MINUTES, gt=0)
     rejection_minutes: float = Field(30, ge=0)
     memory_minutes: float = Field(120, ge=0)
+
+    @model_validator(mode="after")
+    def _stale_first(self) -> "Timing":
+        if "stale_minutes" in self.model_fields_set and self.stale_minutes > self.unusable_minutes:
+            raise ValueError("stale_minutes must not exceed unusable_minutes")
+        return self
 
 
 class Alerting(Frozen):
@@ -64,6 +75,24 @@ class FeedConfig(Frozen):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     quiet_minutes: float = Field(45, gt=0)
+    sum_over: tuple[str, ...] = ()  # Columns by which a zone's counts are split into rows.
+    query: str | None = None
+    query_seconds: float = Field(30, gt=0, le=86_400)
+    max_rows: int = Field(100_000, gt=0)
+
+    @field_validator("sum_over", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("encoding")
+    @classmethod
+    def _a_codec(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(f"there is no encoding called {name!r}") from None
+        return name
 
     @field_validator("columns")
     @classmethod
@@ -78,6 +107,7 @@ class SlackConfig(Frozen):
     allowed_bots: tuple[str, ...] = ()
     home_teams: tuple[str, ...] = ()  # Sibling workspaces on Enterprise Grid.
     charts: bool = True
+    tables: bool = True
 
 
 class Handover(Frozen):
@@ -113,6 +143,21 @@ class Config(Frozen):
     budget: Budget = Budget()
     report: Reporting = Reporting()
     escalation: Escalation = Escalation()
+
+    @field_validator("thresholds")
+    @classmethod
+    def _in_order(cls, given: Thresholds) -> Thresholds:
+        for lower, higher in _ORDERED:
+            if getattr(given, higher) < getattr(given, lower):
+                raise ValueError(f"{higher} must not be under {lower}")
+        return given
+
+    @field_validator("groups")
+    @classmethod
+    def _each_group_once(cls, groups: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        if twice := _twice(groups):
+            raise ValueError(f"{twice[0]} and {twice[1]} are the same group")
+        return groups
 
     @field_validator("rules")
     @classmethod
@@ -237,6 +282,8 @@ def load_toml(path: Path, form: type[Parsed], what: str) -> Parsed:
         return form.model_validate(tomllib.loads(decode(path.read_bytes()).read()))
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
+    except FeedError as error:
+        problem = f"cannot be read. {str(error).partition(';')[0]}"
     except tomllib.TOMLDecodeError as error:
         problem = f"is not valid TOML: {error}"
     except ValidationError as error:

@@ -44,14 +44,23 @@ SlackIds = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_ids)]
 
 def check_url(value: Any) -> Any:
     if value is not None:
-        parts = urlsplit(value if isinstance(value, str) else value.get_secret_value())
-        if parts.scheme not in ("http", "https") or not parts.hostname:
+        url = value if isinstance(value, str) else value.get_secret_value()
+        if re.search(r"[\s\x00-\x1f\x7f]", url):
+            raise ValueError("the URL has a space or a line break in it")
+        parts = urlsplit(url)
+        try:
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:  # Its message would quote what may be part of a password.
+            usable = False
+        if not usable:
             raise ValueError("give a URL that starts with http:// or https://")
     return value
 
 
 def is_signing_secret(secret: SecretStr | None) -> bool:
-    return bool(re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{16,}={0,2}", reveal(secret) or ""))
+    """No whole number of bytes gives base64 with one character over."""
+    match = re.fullmatch(r"(?:whsec_)?([A-Za-z0-9+/]{16,})={0,2}", reveal(secret) or "")
+    return match is not None and len(match[1]) % 4 != 1
 
 
 class Settings(BaseSettings):
@@ -98,6 +107,15 @@ class Settings(BaseSettings):
         return value
 
     _urls = field_validator("slack_api_url", "model_url", "webhook_url")(check_url)
+
+    @field_validator(
+        "slack_bot_token", "slack_app_token", "slack_signing_secret", "ingest_token", "feed"
+    )
+    @classmethod
+    def _one_line(cls, value: SecretStr | None) -> SecretStr | None:
+        if re.search(r"[\r\n]", reveal(value) or ""):
+            raise ValueError("it has a line break in it")
+        return value
 
     @model_validator(mode="after")
     def _signable(self) -> "Settings":

@@ -18,6 +18,9 @@ DeliveryKind = Literal["action.started", "action.extended", "action.ended"]
 RULE = "rule:"  # Before its name, where a rule stands in the place of a person's id.
 
 
+TRIES_BEFORE_ALARM = 3
+
+
 class Extension(BaseModel):
     by: str
     at: float
@@ -152,6 +155,12 @@ class Deliveries(Rows[Delivery]):
         self.db.write(
             "UPDATE deliveries SET state = 'dropped' WHERE zone = ? AND state = 'failed'", zone
         )
+
+    def failing(self) -> str | None:
+        """What is wrong with the receiver, by the call that it was last tried with."""
+        last = self._first("state = 'sent' OR problem NOTNULL", order="rowid DESC")
+        given_up = last and (last.state != "pending" or last.attempts >= TRIES_BEFORE_ALARM)
+        return last.problem if last and given_up else None
 
     def waiting(self) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries WHERE state = 'pending'"))

@@ -34,6 +34,15 @@ _REMEDIES = {
 }
 
 
+def sqlite_warning() -> str | None:
+    if sqlite3.sqlite_version_info >= (3, 51, 3):
+        return None
+    return (
+        f"SQLite {sqlite3.sqlite_version} is older than 3.51.3, which mends a rare fault with two "
+        "writers: while the bot runs, prefer POST /snapshots or a pulled feed to zonebot ingest"
+    )
+
+
 class StorageError(ZonebotError):
     """The database cannot be used for now. Nothing was half written."""
 
@@ -132,11 +141,14 @@ class Database:
     def integrity(self) -> str:
         return "; ".join(self.column("PRAGMA integrity_check"))
 
-    def backup(self, target: Path) -> None:
-        """A consistent copy in one file, safe to take while another process writes."""
+    def backup(self, target: Path, *then: str) -> None:
+        """A consistent copy in one file, safe to take while another process writes.
+
+        `then` are statements to run on the copy.
+        """
         with self.turn(), closing(sqlite3.connect(target)) as copy:
             self._connection.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
+            copy.executescript(";".join([*then, "PRAGMA journal_mode = DELETE"]))
 
     def close(self) -> None:
         with self.turn():

@@ -244,3 +244,19 @@ def m009_money(db: Database) -> None:
         INSERT INTO people SELECT DISTINCT approver, NULL, 0 FROM actions
         """,
     )
+
+
+@migrations()
+def m010_feeds(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE suspicions (
+            id TEXT PRIMARY KEY, zone TEXT NOT NULL, since REAL NOT NULL, drivers INTEGER NOT NULL,
+            requests INTEGER NOT NULL, snapshots INTEGER NOT NULL, ended_at REAL,
+            real INTEGER NOT NULL);
+        CREATE UNIQUE INDEX one_suspicion_a_zone ON suspicions (zone) WHERE ended_at IS NULL;
+        ALTER TABLE outbox ADD simple INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE outbox ADD reposts INTEGER NOT NULL DEFAULT 0
+        """,
+    )

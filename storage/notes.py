@@ -94,6 +94,9 @@ class Notes(Rows[Note]):
     def find(self, channel: str, ts: str) -> Note | None:
         return self._first("channel = ? AND ts = ?", channel, ts)
 
+    def has_at(self, channel: str, ts: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM notes WHERE channel = ? AND ts = ?", channel, ts))
+
     def in_thread(self, channel: str, thread_ts: str) -> list[Note]:
         """Its replies, oldest first."""
         where = "channel = ? AND thread_ts = ? AND thread_ts != ts AND NOT deleted"

@@ -61,7 +61,9 @@ class Outgoing(BaseModel):
     sent_at: float | None = None
     attempts: int = 0
     unclear: bool = False  # A post was begun, and may have landed.
-    plain: bool = False  # Slack refused the blocks.
+    simple: bool = False  # Slack refused its table or its chart.
+    plain: bool = False  # Slack refused the other blocks too.
+    reposts: int = 0  # Each time that it could no longer be edited.
     problem: str | None = None
 
 
@@ -82,7 +84,9 @@ class Outbox(Rows[Outgoing]):
                     priority=min(message.priority, still_waiting),
                     version=known.version + 1,
                     pending=True,
+                    simple=False,
                     plain=False,
+                    queued_at=message.queued_at if known.ts else known.queued_at,
                 )
 
     def next_due(self, method: str, now: float, skip: list[str]) -> Outgoing | None:
@@ -124,6 +128,11 @@ class Outbox(Rows[Outgoing]):
 
     def at(self, channel: str, ts: str) -> Outgoing | None:
         return self._first("target = ? AND ts = ?", channel, ts)
+
+    def knows(self, channel: str, ts: str, tag: str) -> bool:
+        """Whether a message of ours came from this database. One on its way has no ts yet."""
+        by_ts = self.db.value("SELECT 1 FROM outbox WHERE target = ? AND ts = ?", channel, ts)
+        return bool(by_ts or self.db.value("SELECT 1 FROM outbox WHERE tag = ?", tag))
 
     def thread_of(self, channel: str, ts: str) -> Thread:
         """For a note that the bot posted on someone's behalf, `ts` may still be that post's key."""

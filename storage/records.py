@@ -57,6 +57,26 @@ class Traces:
         sql = "INSERT INTO model_messages VALUES (?, ?, ?, ?)"
         self.db.write_many(sql, [(run_id, at, *message) for message in messages])
 
+    def of_run(self, run_id: str) -> list[dict[str, Any]]:
+        """Its events, then its exchange with the model. By a scan, since it is seldom asked."""
+        where = "WHERE run_id = ? ORDER BY rowid"
+        tables = ("events", "model_messages")
+        return [
+            row
+            for name in tables
+            for row in self.db.records(f"SELECT * FROM {name} {where}", run_id)
+        ]
+
+    def latest_runs(self, limit: int) -> list[tuple[str, float, str | None]]:
+        """Each with its time, and its zone if it made a decision."""
+        return self.db.rows(
+            """SELECT run_id, max(at), (SELECT zone FROM decisions d WHERE d.run_id = e.run_id
+                AND d.rowid > (SELECT max(rowid) - 1000 FROM decisions))
+            FROM (SELECT * FROM events ORDER BY rowid DESC LIMIT 1000) e
+            GROUP BY run_id ORDER BY 2 DESC LIMIT ?""",
+            limit,
+        )
+
 
 class Bookmarks:
     """Small named values, such as how far each channel's history has been read."""

@@ -34,9 +34,9 @@ def _rename(db: Database, old: str, new: str, now: float) -> None:
         now,
         old,
     )
-    for table in (*_MOVED, *_MOVED_OR_DROPPED, "episodes", "snoozes"):
+    for table in (*_MOVED, *_MOVED_OR_DROPPED, "episodes", "snoozes", "suspicions"):
         db.write(f"UPDATE OR IGNORE {table} SET zone = ? WHERE zone = ?", new, old)
-    for table in _MOVED_OR_DROPPED:
+    for table in (*_MOVED_OR_DROPPED, "suspicions"):
         db.write(f"DELETE FROM {table} WHERE zone = ?", old)
     # If both spellings had an action running, the second could not move, and ends now.
     if db.write("UPDATE actions SET ends_at = ? WHERE zone = ? AND ended_at IS NULL", now, old):

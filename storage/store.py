@@ -19,17 +19,25 @@ from storage.quotes import Quotes
 from storage.records import Audit, Bookmarks, Traces
 from storage.snapshots import Snapshots
 from storage.statements import Fixes, Statements
+from storage.suspicions import Suspicions
 from storage.watching import Alerts, Episodes, Snoozes
 
+BACKED_UP_AT = "backed_up_at"  # A bookmark that only a backup has.
 _BATCH = 5000
 # Table: its key, and what makes a row old. Notes, decisions and the audit record are not here.
 _PRUNED = {
     "snapshots": ("observed_at, zone", "observed_at < ?"),
     "model_messages": ("rowid", "at < ?"),
     "events": ("rowid", "at < ?"),
+    "episodes": ("rowid", "closed_at < ?"),
     "quotes": ("rowid", "at < ?"),
     "escalations": ("rowid", "at < ?"),
     "statements": ("rowid", "expires_at < ?"),
+}
+# These rows stay, since they say what was sent and where, but without their bodies.
+_EMPTIED = {
+    "outbox": "NOT pending AND coalesce(sent_at, queued_at) < ?",
+    "deliveries": "state IN ('sent', 'dropped') AND due_at < ?",
 }
 
 
@@ -53,6 +61,7 @@ class Store:
         self.quotes = Quotes(db)
         self.escalations = Escalations(db)
         self.people = People(db)
+        self.suspicions = Suspicions(db)
         self.holds = Holds(db)
         self.episodes = Episodes(db)
         self.alerts = Alerts(db)
@@ -76,6 +85,18 @@ class Store:
             self._delete(table, key, old, whole if table == "snapshots" else before)
         oldest = half_hour_of((self.snapshots.newest_time() or 0) - KEPT_DAYS * 86400)
         self._delete("half_hours", "half_hour, zone", "half_hour < ?", oldest)
+        self._delete("suspicions", "rowid", "ended_at < ?", oldest * HALF_HOUR)
+        for table, done in _EMPTIED.items():
+            batch = f"SELECT rowid FROM {table} WHERE body != '{{}}' AND {done} LIMIT {_BATCH}"
+            while self.db.write(
+                f"UPDATE {table} SET body = '{{}}' WHERE rowid IN ({batch})", before
+            ):
+                pass
+
+    def back_up(self, target: Path, now: float) -> None:
+        """What was waiting to be posted may have been, by the time that the copy is restored."""
+        marked = f"INSERT OR REPLACE INTO marks VALUES ('{BACKED_UP_AT}', '{now}')"
+        self.db.backup(target, marked, "UPDATE outbox SET unclear = 1 WHERE pending AND ts IS NULL")
 
     def _delete(self, table: str, key: str, old: str, before: float) -> None:
         batch = f"SELECT {key} FROM {table} WHERE {old} LIMIT {_BATCH}"

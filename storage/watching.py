@@ -6,7 +6,7 @@ from agent.imbalance import ImbalanceType
 from storage.outbox import Thread
 from storage.rows import Json, Row, Rows
 
-Ending = Literal["recovered", "no data", "snoozed"]
+Ending = Literal["recovered", "no data", "suspect", "snoozed"]
 
 
 class Episode(Row):

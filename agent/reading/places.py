@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process, utils
 
+from agent.names import name_key
 from agent.reading.findings import CITYWIDE, Place, Places
 from agent.reading.landmarks import known_names, only_locates, unknown_name
 from agent.reading.tokens import Token, meant, tokenize, words
@@ -58,9 +59,9 @@ class ZoneFinder:
         self._groups = {_phrase(name): tuple(zones) for name, zones in groups.items()}
         full, aliased, partial = (defaultdict[_Phrase, list[str]](list) for _ in range(3))
         for zone in self.zones:
-            for phrase in {_phrase(zone), ("".join(_phrase(zone)),)}:
+            for phrase in {*_spellings(zone), ("".join(_phrase(zone)),)}:
                 full[phrase].append(zone)
-            for phrase in {_phrase(alias) for alias in aliases[zone]}:
+            for phrase in {each for alias in aliases[zone] for each in _spellings(alias)}:
                 aliased[phrase].append(zone)
             for phrase in self._parts(zone):
                 partial[phrase].append(zone)
@@ -75,7 +76,7 @@ class ZoneFinder:
         raw = tokenize(text)
         cues = self.vocabulary.cues("places", self.vocabulary.normalize(raw))
         other_senses = [cue for cue in cues if "not_a_zone" in cue.tags]
-        tokens = [t._replace(word=self._respell(t.word)) for t in raw if t.word not in "/."]
+        tokens = [t._replace(word=self._as_in_names(t, text)) for t in raw if t.word not in "/."]
         mentions, first = [], 0
         while first < len(tokens):
             mention, size = self._mention_at(tokens, first)
@@ -170,6 +171,12 @@ class ZoneFinder:
     def _is_everyday(self, word: str) -> bool:
         return word not in self.vocabulary.lists["landmark"] and self.vocabulary.knows(word)
 
+    def _as_in_names(self, token: Token, text: str) -> str:
+        """A token has lost the end of "King's", which a zone called Kings Cross needs."""
+        whole = name_key(text[token.start : token.end])
+        lost_its_s = whole == f"{token.word}s" and token.word not in self._words
+        return whole if lost_its_s and whole in self._words else self._respell(token.word)
+
     def _respell(self, word: str) -> str:
         word = _SHORT.get(word, word)
         if len(word) < 4 or word in self._words or self.vocabulary.knows(word):
@@ -181,6 +188,10 @@ def _swallows(cue: Cue, mention: Mention) -> bool:
     """Only a longer phrase does, so a zone really called "Police Station" is still found."""
     inside = cue.start <= mention.start and mention.end <= cue.end
     return inside and cue.end - cue.start > mention.end - mention.start
+
+
+def _spellings(name: str) -> set[_Phrase]:
+    return {_phrase(name), _phrase(name_key(name))}
 
 
 def _phrase(text: str) -> _Phrase:

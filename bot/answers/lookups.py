@@ -102,6 +102,10 @@ def worst_zones(city: City, zones: list[str], supposed: Supposition | None = Non
         parts.append(blocks.listing("🛑 *Possible emergency, no zone yet*", unplaced, 3))
     if held := [hold.zone for hold in store.holds.in_force()]:
         parts.append(blocks.section(f"🛑 On hold: {overview.names(held, 10)}"))
+    if now and (blind := [z for z in store.snapshots.zones() if covers(zones, z) and z not in now]):
+        parts.append(blocks.section(f"⚪ No snapshot to go by: {overview.names(blind, 10)}"))
+    if store.suspicions.zones():
+        parts.append(blocks.section("⚠️ Counts dropped abruptly, so I doubt the feed."))
     if supposed:
         conditions = (wording.condition(f.flag, f.value) for f in supposed.reading.findings)
         were = len(imbalanced(survey(city, zones)))

@@ -28,7 +28,7 @@ def extend(city: City, action: Action, seen_end: str, lead: str) -> None:
         raise Refusal("That level is above the zone's surge cap now, so it cannot be extended.")
     now = survey(city, [action.zone]).get(action.zone)
     if now is None:
-        raise Refusal("It was not extended: the zone's latest snapshot is too old to decide on.")
+        raise Refusal("It was not extended: the zone's latest snapshot is too old, or in doubt.")
     if now.type != "balanced" and action.plan.policy not in CANDIDATES[now.type]:
         raise Refusal(f"It was not extended: the zone is now in {now.type}, {wording.counts(now)}.")
     actions.extend(city, action, lead)

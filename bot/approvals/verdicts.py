@@ -12,7 +12,9 @@ from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to
 from storage.decisions import StoredDecision
 
-_TOO_OLD = "Nothing was applied: the zone's latest snapshot is now too old to decide on."
+_TOO_OLD = (
+    "Nothing was applied: the zone's latest snapshot is now too old, or too doubtful, to decide on."
+)
 
 
 def approve(city: City, proposal: StoredDecision, lead: str, policy: str | None = None) -> None:

@@ -13,6 +13,7 @@ from bot.city.city import City
 from bot.metrics import Metrics
 from bot.settings import reveal
 from bot.zones.actions import holds_on, rule_against
+from bot.zones.restores import waits_for_a_lead
 from storage.actions import Delivery
 from storage.outbox import Priority
 
@@ -66,7 +67,8 @@ class Webhooks:
         action = store.actions[delivery.action_id]
         ending = delivery.kind == "action.ended"
         holds = [] if ending else holds_on(store, action)
-        if holds and all(hold.unsure for hold in holds):  # It goes if a lead finds no emergency.
+        doubted = holds and all(hold.unsure for hold in holds)
+        if doubted or (not ending and waits_for_a_lead(store)):  # It goes if a lead finds all well.
             store.deliveries.update(delivery, due_at=city.clock() + _ASK_AGAIN_SECONDS)
             return
         forbidden = not ending and rule_against(city, action.zone, action.plan)

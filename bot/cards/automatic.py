@@ -36,8 +36,9 @@ def automatic_actions(
         parts.append(blocks.section(_line(each, config), end))
     parts += _the_rest([each.action for each in running[_WITH_BUTTONS:]])
     if ended := [each for each in recent if each.action.ended_at is not None]:
-        ended.sort(key=lambda each: (each.failed_call is None, -(each.action.ended_at or 0)))
-        parts.append(blocks.listing("", [_line(each, config) for each in ended], _ENDS_SHOWN))
+        ended.sort(key=lambda each: (_is_routine(each), -(each.action.ended_at or 0)))
+        shown = _ENDS_SHOWN + sum(not _is_routine(each) for each in ended)
+        parts.append(blocks.listing("", [_line(each, config) for each in ended], shown))
     if waiting:
         zones = overview.names([each.zone for each in waiting], 10)
         parts.append(blocks.section(f"After four windows running, a lead decides: {zones}."))
@@ -48,7 +49,17 @@ def automatic_actions(
     return blocks.message(title, [*parts, blocks.context(footer)])
 
 
+def _is_routine(view: ActionView) -> bool:
+    return not (view.failed_call or view.action.ended_by or view.action.extensions)
+
+
 def _line(view: ActionView, config: Config) -> str:
+    steps = view.action.extensions
+    extended = (f"Extended {by(each.by)} at {config.clock_time(each.at)}." for each in steps)
+    return " · ".join([_state(view, config), *extended])
+
+
+def _state(view: ActionView, config: Config) -> str:
     action, currency = view.action, config.economics.currency
     what = f"*{escape(action.zone)}*: {escape(wording.plan(action.plan, currency))}"
     cost = escape(wording.money(action.spent, currency))

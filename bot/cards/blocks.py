@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -12,6 +12,7 @@ from storage.actions import RULE
 Block = dict[str, Any]
 Message = dict[str, Any]
 
+TABLE, CHART = "table", "data_visualization"
 MAX_OPTIONS = 100
 MAX_REASON = 300
 _MAX_SECTION = 3000
@@ -138,7 +139,7 @@ def menu(
 def table(rows: Sequence[Sequence[str]], right_aligned: Sequence[int]) -> Block:
     """One empty cell makes Slack refuse the whole message."""
     return {
-        "type": "table",
+        "type": TABLE,
         "rows": [[{"type": "raw_text", "text": cell or "–"} for cell in row] for row in rows],
         "column_settings": [
             {"align": "right" if index in right_aligned else "left", "is_wrapped": True}
@@ -156,7 +157,7 @@ def line_chart(title: str, labels: Sequence[str], lines: Mapping[str, Sequence[f
         for name, ys in lines.items()
     ]
     chart = {"type": "line", "series": series, "axis_config": {"categories": list(labels)}}
-    return {"type": "data_visualization", "title": title, "chart": chart}
+    return {"type": CHART, "title": title, "chart": chart}
 
 
 def chart_as_text(block: Block) -> str:
@@ -175,15 +176,30 @@ def notice(text: str) -> Message:
     return message(text, [section(text)])
 
 
+def simplified(body: Message, kinds: Collection[str] = (TABLE, CHART)) -> Message:
+    """With tables and charts as text, and everything else as it was."""
+
+    def simple(block: Block) -> Block:
+        if block["type"] not in kinds:
+            return block
+        return (
+            section(_table_as_text(block))
+            if block["type"] == TABLE
+            else context(chart_as_text(block))
+        )
+
+    return body | {"blocks": list(map(simple, body["blocks"]))}
+
+
+def _table_as_text(block: Block) -> str:
+    return "\n".join(escape(" | ".join(cell["text"] for cell in row)) for row in block["rows"])
+
+
 def as_plain_text(body: Message) -> str:
     """The same content with no blocks, for when Slack refuses them."""
     lines = []
-    for block in body.get("blocks", []):
-        if block["type"] == "table":
-            lines += [escape(" | ".join(cell["text"] for cell in row)) for row in block["rows"]]
-        elif block["type"] == "data_visualization":
-            lines.append(chart_as_text(block))
-        elif block["type"] == "actions":
+    for block in simplified(body)["blocks"]:
+        if block["type"] == "actions":
             if any(each["action_id"] == Click.APPROVE for each in block["elements"]):
                 lines.append("A lead can reply `approve` or `reject` and a reason.")
         else:

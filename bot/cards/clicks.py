@@ -38,6 +38,8 @@ class Click(StrEnum):
     ANSWER = "answer"
     CHANGE_TIME = "change_time"
     CANCEL_PLAN = "cancel_plan"
+    ACCEPT_FEED = "accept_feed"
+    RESUME = "resume"
     SEND = "send"
     SHARE = "share"
     REFRESH_HOME = "refresh_home"

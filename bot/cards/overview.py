@@ -65,6 +65,7 @@ def alert(
     since: str,
     usual: Sequence[ZoneLine] = (),
     foreseen: Sequence[str] = (),
+    blind: bool = False,
 ) -> Message:
     if lines[1:]:
         title = f"{len(lines):,} zones need attention"
@@ -72,6 +73,8 @@ def alert(
         title = f"{lines[0].zone} needs attention"
     elif foreseen:
         title = "An unusual shortage is coming"
+    elif blind and not usual:
+        title = "These zones have no numbers to go by"
     else:
         title = "Nothing is unusual now" if usual else "No zone needs attention now"
     parts = [blocks.header(title)]

@@ -80,12 +80,12 @@ def _notes(view: CardView, decision: Decision, config: Config) -> list[Block]:
             for each in preview.statements
         )
         lines.append(
-            "Notes on a balanced zone are kept, and read when it tips. "
+            "Notes on a balanced zone are kept, and read when it is imbalanced. "
             f"The rules reader sees {seen or 'nothing about rain, events or traffic'}; not applied."
         )
         if tip := preview.tips_to:
             lines.append(
-                f"⚠️ *That would tip it* into a {wording.state(tip)}: {wording.counts(tip)}."
+                f"⚠️ *That would unbalance it*, into a {wording.state(tip)}: {wording.counts(tip)}."
             )
     return [blocks.section("\n".join(lines))] if lines else []
 

@@ -88,5 +88,5 @@ def _findings(note: Note, reading: Reading, until: str) -> list[str]:
         if note.places.get(each.place)
     ] or ["I understood nothing about rain, events or traffic in it."]
     if note.state != "read":
-        return ["Kept until one of its zones tips. The rules reader sees, not applied:", *lines]
+        return ["Kept until a zone of its is imbalanced. The rules see, not applied:", *lines]
     return [f"Read by {reader_name(reading.reader)}, in force until {until}:", *lines]

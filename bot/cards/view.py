@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 from agent.decision import Decision
 from agent.explanation import Explanation
 from agent.foresight.effects import TrackRecord
-from storage.actions import Action, Delivery
+from storage.actions import TRIES_BEFORE_ALARM, Action, Delivery
 from storage.cards import Card
 from storage.decisions import Status, StoredDecision
 from storage.holds import Hold
 from storage.learning import MisreadDanger
 from storage.notes import Note
 from storage.statements import Fix
-
-_TRIES_BEFORE_ALARM = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class ActionView:
     @property
     def failed_call(self) -> Delivery | None:
         call = self.unsent_call
-        if call and (call.state == "failed" or call.attempts >= _TRIES_BEFORE_ALARM):
+        if call and (call.state == "failed" or call.attempts >= TRIES_BEFORE_ALARM):
             return call
         return None
 
@@ -67,6 +65,7 @@ class CardView:
     link: str | None = None
     landmark: str | None = None  # The remembered name by which its note came to this zone.
     track_record: TrackRecord | None = None  # The pick's, once it clearly differs from projections.
+    suspect: bool = False  # The zone's latest snapshot is.
     others_unread: int = 0
     model: str | None = None
     ping: str = ""

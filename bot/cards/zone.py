@@ -10,7 +10,7 @@ from bot.cards.money import bound_line
 from bot.cards.reasons import NOT_UNDERSTOOD, age, reasons
 from bot.cards.record import record_lines
 from bot.cards.view import CardView
-from bot.config import Config
+from bot.config import MINUTE, Config
 from storage.actions import Action
 from storage.holds import Hold
 
@@ -142,8 +142,12 @@ def _gain(row: Evaluation, decision: Decision) -> str:
 
 
 def _no_snapshot(view: CardView, config: Config) -> str:
-    if view.snapshot_at is None:
+    if view.suspect:
+        why = "Its counts dropped abruptly. If they are real, a lead can `/zone accept` them."
+    elif view.snapshot_at is None:
         why = "There is no snapshot for this zone yet."
+    elif view.at - view.snapshot_at <= config.timing.unusable_minutes * MINUTE:
+        why = "The feed was in doubt at the time."
     else:
         why = (
             f"The latest snapshot is {age(view.at - view.snapshot_at)} old, and I do not decide "

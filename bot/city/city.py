@@ -38,6 +38,7 @@ class City:
         self.priority = Priority.NOTE  # Of the work in hand.
         self.broken_settings: str | None = None  # Why the last edit of them is not in force.
         self.unheard: set[str] = set()  # The channels that may hold notes not yet caught up on.
+        self.undeliverable: dict[str, str] = {}  # Why, by channel, until a message gets there.
         self._slack_url = slack_url.rstrip("/")
         self._finder: ZoneFinder | None = None
         self._landmarks: object = None
@@ -129,10 +130,13 @@ class City:
         """A link to one of our messages, or to its thread while it is still in the outbox."""
         parent = self.store.outbox.locate(thread)
         place = self.store.outbox.locate(Thread(key=key)) or parent
-        if place is None or not self._slack_url:
-            return None
-        query = f"?thread_ts={parent.ts}&cid={place.channel}" if parent and place != parent else ""
-        return f"{self._slack_url}/archives/{place.channel}/p{place.ts.replace('.', '')}{query}"
+        thread_ts = parent.ts if parent else None
+        return self.link_at(place.channel, place.ts, thread_ts) if place else None
+
+    def link_at(self, channel: str, ts: str, thread_ts: str | None) -> str | None:
+        query = f"?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else ""
+        path = f"/archives/{channel}/p{ts.replace('.', '')}{query}"
+        return self._slack_url + path if self._slack_url else None
 
     def _learn_zones(self) -> None:
         count = self.store.snapshots.zone_count()  # Zones are only ever added.

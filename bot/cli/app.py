@@ -1,8 +1,11 @@
 """Every command."""
 
+from typing import Annotated
+
 import typer
 
-from bot.cli import data, deciding, foreseeing, measuring, operating, training
+from bot import __version__
+from bot.cli import data, deciding, feeding, foreseeing, measuring, operating, training
 
 app = typer.Typer(
     help="Turns ride-share operators' notes in Slack into decisions.",
@@ -12,12 +15,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks show local variables, tokens among them.
 )
 
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"zonebot {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(operating.run)
 app.command()(deciding.decide)
 app.command()(deciding.read)
 app.command()(foreseeing.forecast)
 app.command()(foreseeing.effects)
-app.command()(data.ingest)
+app.command()(feeding.ingest)
 app.command()(data.zones)
 app.command()(data.report)
 app.command()(data.export)
@@ -26,3 +45,4 @@ app.command()(training.train)
 app.command()(measuring.replay)
 app.command()(operating.doctor)
 app.command()(operating.backup)
+app.command()(operating.trace)

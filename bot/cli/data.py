@@ -1,10 +1,8 @@
-"""`ingest`, `zones`, `report` and `export`."""
+"""`zones`, `report` and `export`."""
 
 import sys
-import time
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,27 +21,6 @@ LastDay = Annotated[
 class Format(StrEnum):
     CSV = "csv"
     JSONL = "jsonl"
-
-
-def ingest(
-    file: Annotated[Path, typer.Argument(help="CSV, JSON or JSON Lines; - for stdin.")],
-    city_name: CityName = None,
-) -> None:
-    """Store a file of snapshots. Bad rows are reported, and the rest are kept."""
-    from bot.cli.common import err, report_refused, setup
-    from bot.feeds import ingest as feeds
-    from bot.feeds.sources import read_file
-    from bot.feeds.spacing import stored_spacing_warning
-    from storage.store import Store
-
-    _, city = setup(city_name)
-    data = read_file(file)
-    store = Store(city.db)
-    result = feeds.ingest(store, data, city.config, time.time())
-    err.print(f"Read {result.accepted:,} snapshots; {result.new:,} were new.")
-    if warning := stored_spacing_warning(store, city.config.economics):
-        err.print(warning)
-    report_refused(result.refused, result.problems)
 
 
 def zones(as_json: AsJson = False, city_name: CityName = None) -> None:

@@ -113,7 +113,7 @@ def replay(
                 ["New messages an hour, on average", f"{result.messages_per_hour:.2f}"],
                 ["New messages in the busiest hour", result.most_in_an_hour],
                 ["Replies in threads", f"{result.thread_replies:,}"],
-                ["Episodes", f"{result.episodes:,}"],
+                ["Times that a zone joined an alert", f"{result.episodes:,}"],
                 [
                     f"Short by {big_gap:g}+ at a ratio of {big_ratio:g}+, in an open alert",
                     f"{result.big_shortages_alerted:,} of {result.big_shortages:,}",

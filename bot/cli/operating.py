@@ -1,12 +1,13 @@
-"""`run`, `doctor` and `backup`."""
+"""`run`, `doctor`, `backup` and `trace`."""
 
 import logging
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.data import CityName
+from bot.cli.data import AsJson, CityName
 
 
 def run() -> None:
@@ -29,14 +30,19 @@ def run() -> None:
         wait_for_stop(service.reload)
 
 
-def doctor(city_name: CityName = None) -> None:
+def doctor(
+    post: Annotated[
+        bool, typer.Option(help="Try a few messages in the channel, and delete them.")
+    ] = True,
+    city_name: CityName = None,
+) -> None:
     """Check settings, Slack, the model, the feed and the database."""
     from agent.errors import ZonebotError
     from bot.settings import load_settings
     from bot.tools.doctor import examine
 
     failed = 0
-    for check in examine(load_settings(), city_name):
+    for check in examine(load_settings(), city_name, post):
         print(f"{'ok  ' if check.ok else 'FAIL'}  {check.name}: {check.detail}", flush=True)
         failed += not check.ok
     if failed:
@@ -56,8 +62,41 @@ def backup(
         raise ZonebotError(f"The folder {target.parent} does not exist.")
     partial = target.with_name(target.name + ".partial")
     try:
-        existing_store(setup(city_name)[1]).db.backup(partial)
+        existing_store(setup(city_name)[1]).back_up(partial, time.time())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
     err.print(f"Backed up to {target}.")
+
+
+def trace(
+    run_id: Annotated[
+        str | None, typer.Argument(help="From the log. Without it, lists runs.")
+    ] = None,
+    as_json: AsJson = False,
+    city_name: CityName = None,
+) -> None:
+    """Show a run's steps, and what the model was sent and answered."""
+    from agent.errors import ZonebotError
+    from bot.cli.common import existing_store, print_json, print_table, setup
+
+    _, city = setup(city_name)
+    traces = existing_store(city).traces
+    if run_id is None:
+        runs = [
+            {"run_id": run, "at": city.config.local(round(at)).isoformat(), "zone": zone}
+            for run, at, zone in traces.latest_runs(20)
+        ]
+        if not as_json:
+            return print_table(["Run", "At", "Zone"], ([v or "" for v in r.values()] for r in runs))
+    elif not (runs := traces.of_run(run_id)):
+        raise ZonebotError(f"There is no run {run_id!r}; they are kept for ZONEBOT_KEEP_DAYS.")
+    for row in runs:
+        if as_json:
+            print_json(row)
+        elif "role" in row:
+            print(f"\n[{row['role']}]\n{row['content']}")
+        elif row["status"] != "started":
+            took = f"{float(row['seconds'] or 0) * 1000:.1f} ms"
+            print(f"{row['node']}: {row['status']} in {took} {row['error'] or ''}".strip())
+    return None

@@ -45,8 +45,9 @@ def print_result(result: Result) -> None:
             f"In doubt: with {other}, the pick is {wording.plan(doubt.pick, decision.currency)}."
         )
     if decision.preview:
-        tip = "would tip it" if decision.preview.tips_to else "would not tip it"
-        out.print(f"The note was not read; by the rules it {tip}. Use --full-check to read it.")
+        effect = "would" if decision.preview.tips_to else "would not"
+        out.print(f"The note was not read; by the rules it {effect} unbalance the zone.")
+        out.print("Use --full-check to read it.")
     print_table(
         ["Policy", "Level", "Projected profit", "Riders served", "Resolved", ""],
         (

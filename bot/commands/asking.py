@@ -59,6 +59,8 @@ def parse_asking(typed: str, finder: ZoneFinder, now: datetime) -> Asked | None:
         kind = "what if"
     left = re.sub(rf"(?i)\b(?:{'|'.join(_KINDS.values())})\b", " ", " ".join(terms.unread))
     understood = all(word in _FILLER or not word.isalnum() for word in words(left))
+    if not (understood or terms.unit or terms.policies):  # As in "what if 10 more drivers come".
+        terms = terms._replace(level=None)
     plain = kind != "other" and (understood or (terms.says_something and kind != "status"))
     more = bool(re.search(r"\w[^?]*$", after))
     return Asked(kind, question, terms, plain, more)

@@ -20,6 +20,7 @@ Verb = Literal[
     "rules",
     "pause",
     "resume",
+    "accept",
     "help",
 ]
 
@@ -38,6 +39,7 @@ _VERBS: dict[Verb, str] = {
     "report": r"report",
     "pause": r"pause|stop (?:all )?automation",
     "resume": r"resume|unpause",
+    "accept": r"accept",
     "rules": r"rules|budget",
     "help": r"help",
 }

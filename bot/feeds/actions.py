@@ -8,11 +8,13 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from agent.foresight.past import Intervention
+from agent.names import name_key
 from agent.policy.responses import POLICIES, Policy
 from agent.wording import POLICY_NAMES
 from bot.config import Config
 from bot.decoding import FeedError, decode
 from bot.feeds import cells, times
+from bot.feeds.packing import unpacked
 
 _COLUMNS = ("zone", "policy", "level", "start", "end")
 _POLICIES: dict[str, Policy] = {
@@ -32,7 +34,7 @@ def read_actions(
     data: bytes, config: Config, zones: Iterable[str], now: float
 ) -> tuple[list[PastAction], list[str]]:
     """The good rows, and what is wrong with each of the others."""
-    known, problems, actions = {zone.casefold(): zone for zone in zones}, {}, []
+    known, problems, actions = {name_key(zone): zone for zone in zones}, {}, []
     for line, row in _rows(data, config):
         try:
             actions.append(_action(line, row, known, config, now))
@@ -53,7 +55,7 @@ def read_actions(
 
 def _rows(data: bytes, config: Config) -> Iterator[tuple[int, Mapping[str, Any]]]:
     """CSV, or JSON Lines."""
-    lines = decode(data, config.feed.encoding)
+    lines = decode(unpacked(data), config.feed.encoding)
     first = next(lines, "")
     if first.lstrip().startswith("{"):
         for number, line in enumerate(chain([first], lines), 1):
@@ -86,7 +88,7 @@ def _action(
     said = {name: "" if row.get(name) is None else str(row[name]).strip() for name in _COLUMNS}
     if lacking := [name for name in _COLUMNS if not said[name]]:
         raise ValueError(f"it has no {', '.join(lacking)}")
-    zone = zones.get(cells.zone_name(said["zone"]).casefold())
+    zone = zones.get(name_key(said["zone"]))
     if zone is None:
         raise ValueError(f"the snapshots have no zone called {cells.shown(said['zone'])}")
     policy = _POLICIES.get(re.sub(r"[_\s-]+", " ", said["policy"].casefold()))

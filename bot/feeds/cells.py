@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 
 from agent.zone import MAX_COUNT, TRAFFIC_LEVELS, Flag, FlagValue, Traffic
 
@@ -34,7 +35,28 @@ def zone_name(cell: str) -> str:
     return name
 
 
-def count(cell: str, field: str, decimal: str) -> int:
+def as_text(value: object) -> str:
+    """A typed value as a cell. A fraction never gets three decimals, which could mean thousands."""
+    if isinstance(value, float | Decimal) and math.isfinite(value):
+        return f"{value:.0f}" if value == int(value) else f"{value:.8f}"
+    return "" if value is None else str(value)
+
+
+def are_units(time: str, *counts: str) -> bool:
+    """As in a second header row: "UTC", "cars", "per 15 min"."""
+    worded = (
+        re.search(r"[^\W\d]{2}|^\W*[#n]\W*$", each) and each.strip().lower() not in _BLANK | {"inf"}
+        for each in counts
+    )
+    return (
+        all(worded)
+        and not re.search(r"\d{4}|\d:\d", time)
+        and not any(re.fullmatch(r"\d+ \w+", each) for each in counts)
+    )
+
+
+def count(cell: str, field: str, decimal: str, sure: bool = False) -> int:
+    """An average is rounded. Unless the decimal mark is `sure`, "1.234" might be no average."""
     text = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", cell.strip().lstrip("'").replace("−", "-"))
     grouping = "," if decimal == "." else "."
     if re.fullmatch(
@@ -50,13 +72,14 @@ def count(cell: str, field: str, decimal: str) -> int:
         raise ValueError(f"{field} {shown(cell)} is not a finite number")
     if number < 0:
         raise ValueError(f"{field} {shown(cell)} is negative")
-    if not number.is_integer():
-        hint = f'; if it means thousands, set feed.decimal = "{grouping}"'
-        thousands = re.search(r"[.,]\d{3}$", text)
-        raise ValueError(f"{field} {shown(cell)} is not a whole number{hint if thousands else ''}")
+    if not (sure or number.is_integer()) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError(
+            f'{field} {shown(cell)} may be an average or thousands; set feed.decimal = "{decimal}" '
+            f'for the one, or "{grouping}" for the other'
+        )
     if number > MAX_COUNT:
         raise ValueError(f"{field} {shown(cell)} is over {MAX_COUNT:,}")
-    return int(number)
+    return int(number + 0.5)
 
 
 def flag_value(cell: str, flag: Flag) -> FlagValue:

@@ -1,52 +1,137 @@
 """Which column is which, whatever the header calls it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 
 from agent.zone import FLAGS
+from bot.config import FeedConfig
 from bot.decoding import FeedError
+from bot.feeds import times
+from bot.feeds.cells import shown
 
 # Best names first: with both "zone_name" and "zone_id", the name is the zone.
 _NAMES = {
     "zone": "zone zonename area areaname region district neighborhood neighbourhood location "
     "name zoneid",
     "observed_at": "observedat observed timestamp datetime snapshottime snapshotat recordedat "
-    "asof updatedat createdat ts epoch time date",
+    "asof updatedat createdat generatedat ts epoch time date",
     "driver_count": "drivercount drivers availabledrivers driversavailable activedrivers "
     "onlinedrivers driversonline numdrivers ndrivers supply cars vehicles",
     "rider_request_count": "riderrequestcount riderrequests requestcount requests riderequests "
     "ridercount openrequests numrequests nrequests demand riders",
-    "rain_flag": "rainflag rain raining israining israin",
-    "event_flag": "eventflag event hasevent isevent eventon",
+    "rain_flag": "rainflag rain raining israining israin rainy",
+    "event_flag": "eventflag event hasevent isevent eventon events",
     "traffic_level": "trafficlevel traffic congestion congestionlevel",
 }
 # A flag with no entry above answers to its own name, as "snow_flag" does to that and to "snow".
 _NAMES |= {f: f"{f.replace('_', '')} {f.partition('_')[0]}" for f in FLAGS if f not in _NAMES}
 FIELDS = tuple(_NAMES)
 REQUIRED = ("zone", "driver_count", "rider_request_count")
-Layout = list[tuple[int, ...]]  # For each of FIELDS, its columns: none, one, or a date and a time.
+_TIME_ZONES = ("timezone", "tz", "utcoffset")
+# Words that a header may have beside a name. The plain name comes first, if it is there too.
+_BESIDE: dict[str, str] = {
+    "zone": "",
+    "observed_at": "ms millis milliseconds s sec secs seconds us ns unix iso local utc gmt z",
+    "driver_count": "avg average mean",
+    "rider_request_count": "avg average mean",
+}
+_BESIDE_A_FLAG = (
+    "is has now current currently special major nearby flag status condition conditions"
+)
 
 
-def layout(header: Sequence[object], mapping: Mapping[str, str]) -> Layout:
-    keys = [_key(str(name)) for name in header]
-    found: Layout = []
-    for field, names in _NAMES.items():
-        known = [_key(mapping[field])] if field in mapping else []
-        name = next((name for name in known + names.split() if name in keys), None)
-        if name == "time" and "date" in keys:
-            found.append((keys.index("date"), keys.index("time")))
-        elif name and keys.count(name) > 1:
+class Columns:
+    def __init__(self, header: Sequence[str], settings: FeedConfig) -> None:
+        self.header, self._settings = header, settings
+        self._keys = [_key(name) for name in header]
+        # For each of FIELDS: no column, one, or a date and a time.
+        self.fields = {field: self._find(field) for field in FIELDS}
+        self.missing = [field for field in REQUIRED if not self.fields[field]]
+        self._summed = [
+            i for i, key in enumerate(self._keys) if key in map(_key, settings.sum_over)
+        ]
+        dated = self.fields["observed_at"]
+        self._zones = [i for i, key in enumerate(self._keys) if dated and key in _TIME_ZONES][:1]
+        used = {*chain(*self.fields.values()), *self._summed, *self._zones}
+        self.ignored = [i for i, name in enumerate(header) if i not in used and name.strip()]
+        self.needed = max(used, default=0) + 1
+        self._plain = itemgetter(*(each[0] if each else -1 for each in self.fields.values()))
+
+    def pick(self, cells: Sequence[str]) -> tuple[str, ...]:
+        """A value for each of FIELDS. `cells` end with an empty one, for the absent columns."""
+        values: tuple[str, ...] = self._plain(cells)
+        dated = self.fields["observed_at"]
+        return (values[0], " ".join(cells[i] for i in dated), *values[2:]) if dated[1:] else values
+
+    def time_zone(self, cells: Sequence[str]) -> str:
+        """As the row or the header names it, if either does."""
+        return (cells[self._zones[0]].strip() if self._zones else "") or self._zone_in_header
+
+    def part(self, cells: Sequence[str]) -> tuple[str, ...]:
+        return tuple(cells[i] for i in self._summed)
+
+    def require_the_time(self, cells: Sequence[str]) -> None:
+        """Rows with no time are dated now, so a time must never go unnoticed."""
+        mapped = self._settings.columns.get("observed_at")
+        if self.fields["observed_at"] or mapped == "":
+            return
+        if mapped:
             raise FeedError(
-                f"Two columns are both called {header[keys.index(name)]!r}; remove one."
+                f"No column is called {shown(mapped)}, which feed.columns has for the time."
             )
-        else:
-            found.append((keys.index(name),) if name else ())
-    return found
+        for index in (i for i in self.ignored if times.looks_like_one(cells[i], self.header[i])):
+            raise FeedError(
+                f"The column {shown(self.header[index])} looks like a time. If the counts are of "
+                "that time, map observed_at to it under [feed.columns]; if not, set "
+                'observed_at = "" there.'
+            )
+
+    def remarks(self) -> Iterator[str]:
+        if self.ignored:
+            names = ", ".join(shown(self.header[i]) for i in self.ignored[:10])
+            more = f" and {len(self.ignored) - 10} more" if self.ignored[10:] else ""
+            yield f"Ignored columns: {names}{more}. To use one, map it under [feed.columns]."
+        given = [(f"columns.{field}", name) for field, name in self._settings.columns.items()]
+        for setting, name in (*given, *(("sum_over", name) for name in self._settings.sum_over)):
+            if name and _key(name) not in self._keys:
+                yield f"No column is called {shown(name)}, which feed.{setting} names."
+
+    def meanings(self) -> Iterator[tuple[str, str]]:
+        said = {i: field for field, found in self.fields.items() for i in found}
+        said |= dict.fromkeys(self._summed, "summed over") | dict.fromkeys(self._zones, "time zone")
+        return (
+            (name, said.get(i, "ignored")) for i, name in enumerate(self.header) if name.strip()
+        )
+
+    @cached_property
+    def _zone_in_header(self) -> str:
+        return times.zone_in(" ".join(self.header[i] for i in self.fields["observed_at"]))
+
+    def _find(self, field: str) -> tuple[int, ...]:
+        mapped = self._settings.columns.get(field)
+        if mapped == "":
+            return ()
+        names = [*([_key(mapped)] if mapped else []), *_NAMES[field].split()]
+        beside, timed = _BESIDE.get(field, _BESIDE_A_FLAG).split(), field == "observed_at"
+        looser = [_key(times.without_zone(n) if timed else n, beside) for n in self.header]
+        for keys in (self._keys, looser):
+            name = next((name for name in names if name in keys), None)
+            if name in ("time", "date") and {"time", "date"} <= set(looser):
+                return looser.index("date"), looser.index("time")
+            same = [i for i, key in enumerate(keys) if key == name]
+            exact = [i for i in same if self.header[i].strip() == mapped] or same
+            if exact[1:] and keys is self._keys:
+                raise FeedError(
+                    f"Two columns are both called {self.header[same[0]]!r}; remove one."
+                )
+            if exact:
+                return (exact[0],)
+        return ()
 
 
-def missing(found: Layout) -> list[str]:
-    return [field for field in REQUIRED if not found[FIELDS.index(field)]]
-
-
-def _key(name: str) -> str:
-    return re.sub(r"\(.*?\)|[\W_]", "", name.casefold())
+def _key(name: str, beside: Sequence[str] = ()) -> str:
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*?\)|\[.*?\]", "", name))
+    return "".join(word for word in re.split(r"[\W_]", parted.casefold()) if word not in beside)

@@ -1,14 +1,20 @@
 """Stores a feed's good rows. Loading the same content twice changes nothing."""
 
-from itertools import islice
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from bot.config import Config
-from bot.feeds.parser import Feed
-from storage.snapshots import SnapshotRow, to_snapshot
+from bot.feeds.parser import Feed, Progress, Values
+from bot.feeds.suspicion import admit
+from storage.snapshots import SnapshotRow
 from storage.store import Store
 
 _BATCH = 20_000  # Rows a transaction, so that a running bot never waits long.
+_HOUR = 3600
+_JUDGED_SECONDS, _MOST_JUDGED = 2 * _HOUR, 24  # Of a zone's rows. Older ones are only history.
 
 
 class Ingested(NamedTuple):
@@ -16,22 +22,49 @@ class Ingested(NamedTuple):
     new: int
     refused: int
     problems: list[str]
+    remarks: Sequence[str] = ()
 
 
-def ingest(store: Store, data: bytes, config: Config, now: float) -> Ingested:
-    feed = Feed(data, config, now, store.snapshots.zones())
-    rows, new = iter(feed), 0
-    while batch := list(islice(rows, _BATCH)):
-        new += store.snapshots.add(batch)
+def ingest(
+    store: Store,
+    data: bytes,
+    config: Config,
+    now: float,
+    progress: Progress = lambda stage, done: None,
+) -> Ingested:
+    feed = Feed(data, config, now, store.snapshots.zones(), progress)
+    latest = {row[0]: row for row in store.snapshots.latest_rows()}
+    undated = [(zone, now, *rows.pop(None)) for zone, rows in feed.by_zone.items() if None in rows]
+    recent = [
+        _take_recent(zone, rows, latest.get(zone), config) for zone, rows in feed.by_zone.items()
+    ]
+    history = heapq.merge(*map(_in_order, feed.by_zone, feed.by_zone.values()), key=itemgetter(1))
+    new = done = 0
+    while batch := list(islice(history, _BATCH)):
+        new, done = new + store.snapshots.add(batch), done + len(batch)
+        progress("Storing", done / feed.accepted)
+    for wave in reversed(list(zip_longest(*recent))):
+        new += admit(store, list(filter(None, wave)), config)
     if new > _BATCH:  # Here, in small steps, and not later while people wait on the lock.
         store.history.fold()
     # Undated content keeps the time when it was first seen, so a frozen feed goes stale.
     # One changed row shows that the feed is alive, and dates them all.
-    if any(_is_news(store, row) for row in feed.undated.values()):
-        new += store.snapshots.add(list(feed.undated.values()))
-    return Ingested(feed.accepted, new, feed.refused, feed.problems)
+    if any(row[0] not in latest or row[2:] != latest[row[0]][2:] for row in undated):
+        new += admit(store, undated, config)
+    return Ingested(feed.accepted, new, feed.refused, feed.problems, feed.remarks)
 
 
-def _is_news(store: Store, row: SnapshotRow) -> bool:
-    latest = store.snapshots.latest(row[0])
-    return latest is None or latest != to_snapshot((row[0], latest.at, *row[2:]))
+def _take_recent(
+    zone: str, rows: dict[float, Values], stored: SnapshotRow | None, config: Config
+) -> list[SnapshotRow]:
+    """Out of `rows`, newest first."""
+    # In the hour that the clocks repeat, a frozen row would come again as an hour newer.
+    if stored and rows.get(echo := stored[1] + _HOUR) == stored[2:] and config.local(echo).fold:
+        del rows[echo]
+    newest = heapq.nlargest(_MOST_JUDGED, rows)
+    since = max(stored[1] if stored else 0, max(newest, default=0) - _JUDGED_SECONDS)
+    return [(zone, at, *rows.pop(at)) for at in newest if at >= since]
+
+
+def _in_order(zone: str, rows: dict[float, Values]) -> Iterator[SnapshotRow]:
+    return ((zone, at, *rows[at]) for at in sorted(rows))

@@ -1,87 +1,205 @@
 """The one parser behind `ingest`, `POST /snapshots`, the pulled feed, `decide` and `replay`."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from operator import call
+from typing import Any
 
-from agent.zone import FLAGS
+from agent.names import name_key
+from agent.zone import FLAGS, MAX_COUNT, TRAFFIC_LEVELS
 from bot.config import Config
 from bot.decoding import FeedError, decode
 from bot.feeds import cells, times
-from bot.feeds.records import read_records
-from bot.feeds.sources import unzipped
+from bot.feeds.columns import Columns
+from bot.feeds.packing import unpacked
+from bot.feeds.records import Records, read_records
 from storage.snapshots import SnapshotRow
 
-_PROBLEMS_KEPT = 50
-_TOTALS = {
-    case(name)
-    for name in ("total", "totals", "grand total")
-    for case in (str, str.title, str.upper)
-}
+Progress = Callable[[str, float], object]
+Values = tuple[int, int, *tuple[Any, ...]]  # Drivers, requests and flags.
+_Key = Any  # A time, or None for none; paired with its part, where rows are summed.
+
+_PROBLEMS_KEPT, _REMARKS_KEPT = 50, 10
+_PROGRESS_EVERY = 50_000
+_SUMMARY = re.compile(
+    r"\W*(?:(?:grand |sub ?|city )?totals?|sum(?:me|mary)?|gesamt|totale|average|avg|mean|median"
+    r"|overall|all(?: zones| areas)?|city ?wide)(?:\W+(?:\d+|all) zones)?\W*",
+    re.IGNORECASE,
+)
 _remember = lru_cache(maxsize=50_000)  # Files repeat the same few names, times and counts.
 
 
 class Feed:
-    """Iterate once for the good rows. Bad ones are counted, and the first few described."""
+    """Its good rows. Bad ones are counted and the first few described; the rest gets a remark."""
 
-    def __init__(self, data: bytes, config: Config, now: float, zones: Iterable[str] = ()) -> None:
-        self._data, self._config, self._now = unzipped(data), config, now
-        self._spellings = {zone.casefold(): zone for zone in (*config.zones, *zones)}
+    def __init__(
+        self,
+        data: bytes,
+        config: Config,
+        now: float,
+        zones: Iterable[str] = (),
+        progress: Progress = lambda stage, done: None,
+    ) -> None:
+        self._data, self._config, self._now = unpacked(data), config, now
+        self._spellings = {name_key(zone): zone for zone in (*config.zones, *zones)}
         self.accepted = self.refused = 0
         self.problems: list[str] = []
-        self.undated: dict[str, SnapshotRow] = {}  # Stamped with `now`, and not yielded.
-
-    def __iter__(self) -> Iterator[SnapshotRow]:
-        settings = self._config.feed
-        records = read_records(decode(self._data, settings.encoding), settings.columns)
-        decimal = settings.decimal or records.decimal
-        zone = _remember(self._zone)
-        order = cache(lambda: settings.date_order or self._order_shown_by_the_file())
-        moment = _remember(
-            partial(times.moment, zone=self._config.timezone, now=self._now, order=order)
-        )
-        drivers = _remember(partial(cells.count, field="driver_count", decimal=decimal))
-        requests = _remember(partial(cells.count, field="rider_request_count", decimal=decimal))
-        flags = [_remember(partial(cells.flag_value, flag=flag)) for flag in FLAGS]
-        for number, values in records.items:
-            try:
-                if isinstance(values, str):
-                    raise ValueError(values)
-                z, at, d, r, *conditions = tuple(values)
-                if z in _TOTALS:
-                    continue
-                dated = at.strip()
-                row: SnapshotRow = (
-                    zone(z),
-                    moment(at) if dated else self._now,
-                    drivers(d),
-                    requests(r),
-                    *map(call, flags, conditions),
-                )
-            except ValueError as error:
-                self.refused += 1
-                if len(self.problems) < _PROBLEMS_KEPT:
-                    self.problems.append(f"{records.unit.capitalize()} {number}: {error}.")
-                continue
-            self.accepted += 1
-            if dated:
-                yield row
-            else:
-                self.undated[row[0]] = row
+        self.remarks: list[str] = []
+        self.first: tuple[Columns, Sequence[str]] | None = None  # With its first row's cells.
+        self.by_zone: dict[str, dict[_Key, Values]] = defaultdict(dict)
+        self._spoilt: set[tuple[str, _Key]] = set()
+        self._read(progress)
         if not (self.accepted or self.refused):
             raise FeedError("There are no snapshots in it.")
 
     def rows(self) -> list[SnapshotRow]:
-        """Everything, for a caller with no database to tell when undated rows were first seen."""
-        return [*self, *self.undated.values()]
+        """Those with no time are dated now."""
+        return [
+            (zone, at or self._now, *values)
+            for zone, rows in self.by_zone.items()
+            for at, values in rows.items()
+        ]
+
+    def _records(self, progress: Progress = lambda stage, done: None) -> Records:
+        stream = decode(self._data, self._config.feed.encoding)
+        self.encoding, records = stream.encoding, read_records(stream, self._config.feed)
+
+        def reporting() -> Iterator[Any]:
+            for count, record in enumerate(records.items):
+                if not count % _PROGRESS_EVERY:
+                    progress("Reading", stream.buffer.tell() / len(self._data))
+                yield record
+
+        return records._replace(items=reporting())
+
+    def _read(self, progress: Progress) -> None:
+        same: dict[Values, Values] = {}  # A million rows have few different ones.
+        conflicts: set[tuple[str, _Key]] = set()
+        for _, zone, key, values, _ in self._parsed(self._records(progress), reports=True):
+            self.accepted += 1
+            if self.by_zone[zone].setdefault(key, same.setdefault(values, values)) != values:
+                conflicts.add((zone, key))
+        # Dated now, a row whose time was left empty would beat its zone's real ones.
+        self._timeless = {
+            zone for zone, rows in self.by_zone.items() if None in rows and len(rows) > 1
+        }
+        self._spoilt |= {(zone, None) for zone in self._timeless}
+        if conflicts or self._spoilt:
+            self._refuse_together(conflicts)
+        if self._config.feed.sum_over:
+            self.by_zone = {zone: _summed(rows) for zone, rows in self.by_zone.items()}
+
+    def _parsed(
+        self, records: Records, reports: bool
+    ) -> Iterator[tuple[int, str, _Key, Values, tuple[Columns, Sequence[str]]]]:
+        settings, self._unit = self._config.feed, records.unit.capitalize()
+        count = partial(
+            cells.count, decimal=settings.decimal or records.decimal, sure=bool(settings.decimal)
+        )
+        drivers = _remember(partial(count, field="driver_count"))
+        requests = _remember(partial(count, field="rider_request_count"))
+        flags = [_remember(partial(cells.flag_value, flag=flag)) for flag in FLAGS]
+        order = cache(lambda: settings.date_order or self._order_shown_by_the_file())
+        zone_of, moment = _remember(self._zone), _remember(partial(self._moment, order=order))
+        checked: Columns | None = None
+        for number, columns, row in records.items:
+            zone, at = None, None
+            try:
+                if columns is None:
+                    raise ValueError(row)
+                name, when, d, r, *conditions = columns.pick(row)
+                if (checked is None and cells.are_units(when, d, r)) or not (zone := zone_of(name)):
+                    what = "a summary" if zone == "" else "units"
+                    self._remark(f"{self._unit} {number} was taken for {what}, and left out.")
+                    continue
+                if columns is not checked:
+                    self._check(checked := columns, row)
+                at = moment(when, columns.time_zone(row)) if when.strip() else None
+                values: Values = (drivers(d), requests(r), *map(call, flags, conditions))
+            except ValueError as error:
+                if reports:
+                    self._refuse(number, str(error))
+                    self._spoilt.update([(zone, at)] if zone and settings.sum_over else [])
+                continue
+            key = (at, columns.part(row)) if settings.sum_over else at
+            yield number, zone, key, values, (columns, row)
+
+    def _refuse_together(self, conflicts: set[tuple[str, _Key]]) -> None:
+        """No row of a zone and time is kept if two disagree, or if a part of their sum is bad."""
+        summing = bool(self._config.feed.sum_over)
+        spoilt = self._spoilt | {(zone, key[0] if summing else key) for zone, key in conflicts}
+        earlier: dict[tuple[str, _Key], tuple[int, Sequence[str]]] = {}
+        told: set[tuple[str, _Key]] = set()
+        for number, zone, key, _, (columns, row) in self._parsed(self._records(), reports=False):
+            if (zone, key[0] if summing else key) not in spoilt:
+                continue
+            self.by_zone[zone].pop(key, None)
+            self.accepted -= 1
+            line, other = earlier.setdefault((zone, key), (number, row))
+            if key is None and zone in self._timeless:
+                self._refuse(number, f"observed_at is empty, though other rows for {zone} have one")
+            elif (zone, key) not in conflicts:
+                self._refuse(number, f"it is summed with a row for {zone} that was refused")
+            elif row == other or (zone, key) in told:
+                self.refused += 1
+            else:
+                told.add((zone, key))
+                where = f"{self._unit.lower()} {line}"
+                self._refuse(number, _conflict(zone, where, columns, row, other))
+        self.by_zone = {zone: rows for zone, rows in self.by_zone.items() if rows}
+
+    def _check(self, columns: Columns, row: Sequence[str]) -> None:
+        columns.require_the_time(row)
+        self.first = self.first or (columns, row)
+        for remark in columns.remarks():
+            self._remark(remark)
+
+    def _refuse(self, number: int, problem: str) -> None:
+        self.refused += 1
+        if len(self.problems) < _PROBLEMS_KEPT:
+            self.problems.append(f"{self._unit} {number}: {problem}.")
+
+    def _remark(self, remark: str) -> None:
+        if remark not in self.remarks and len(self.remarks) < _REMARKS_KEPT:
+            self.remarks.append(remark)
 
     def _zone(self, cell: str) -> str:
+        """Empty for a summary row."""
         name = cells.zone_name(cell)
-        return self._spellings.setdefault(name.casefold(), name)
+        if _SUMMARY.fullmatch(name) and name_key(name) not in self._spellings:
+            return ""
+        return self._spellings.setdefault(name_key(name), name)
+
+    def _moment(self, cell: str, named_zone: str, order: Callable[[], str | None]) -> float:
+        return times.moment(cell, self._config.timezone, self._now, order, named_zone)
 
     def _order_shown_by_the_file(self) -> str | None:
-        settings = self._config.feed
-        records = read_records(decode(self._data, settings.encoding), settings.columns)
-        written = {values[1] for _, values in records.items if not isinstance(values, str)}
+        written = {each.pick(row)[1] for _, each, row in self._records().items if each}
         orders = set(map(times.date_order, written)) - {None}
         return orders.pop() if len(orders) == 1 else None
+
+
+def _conflict(
+    zone: str, where: str, columns: Columns, row: Sequence[str], other: Sequence[str]
+) -> str:
+    problem = f"{where} has other numbers for {zone} at the same time, so neither is used"
+    differing = [i for i in columns.ignored if len(row) == len(other) and row[i] != other[i]]
+    if not differing:
+        return f"{problem}; remove one"
+    name = cells.shown(columns.header[differing[0]])
+    return f"{problem}. They differ in {name}: to add such rows up, set feed.sum_over = [{name}]"
+
+
+def _summed(parts: dict[_Key, Values]) -> dict[_Key, Values]:
+    """A flag is the worst that any part gives."""
+    by_time: dict[_Key, list[Values]] = defaultdict(list)
+    for (at, _), values in parts.items():
+        by_time[at].append(values)
+
+    def total(drivers: Sequence[int], requests: Sequence[int], *flags: Sequence[Any]) -> Values:
+        worst = (max(each, key=(False, True, *TRAFFIC_LEVELS).index) for each in flags)
+        return min(sum(drivers), MAX_COUNT), min(sum(requests), MAX_COUNT), *worst
+
+    return {at: total(*zip(*rows, strict=True)) for at, rows in by_time.items()}

@@ -1,10 +1,7 @@
 """A feed's bytes, from a file, standard input or a URL, within a stated size."""
 
-import gzip
-import io
 import sys
 import time
-import zlib
 from pathlib import Path
 
 from bot.decoding import FeedError
@@ -17,13 +14,6 @@ _URL_SECONDS = 30
 
 def too_large(limit: int) -> str:
     return f"It is over the limit of {limit // MEGABYTE} MB; split it into smaller parts."
-
-
-def fetch(source: str) -> bytes:
-    """Errors never quote the source, since they reach the channel and a URL may hold a key."""
-    if source.startswith(("http://", "https://")):
-        return _download(source)
-    return read_file(Path(source), "The feed's file")
 
 
 def read_file(path: Path, called: str | None = None) -> bytes:
@@ -41,19 +31,7 @@ def read_file(path: Path, called: str | None = None) -> bytes:
     return data
 
 
-def unzipped(data: bytes) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise FeedError("It is a gzip file that is damaged or cut short.") from None
-    if len(plain) > MAX_FILE_BYTES:
-        raise FeedError(too_large(MAX_FILE_BYTES))
-    return plain
-
-
-def _download(url: str) -> bytes:
+def download(url: str) -> bytes:
     import httpx
 
     body, deadline = bytearray(), time.monotonic() + _URL_SECONDS

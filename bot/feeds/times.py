@@ -3,14 +3,30 @@
 import re
 import warnings
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser
 
 from bot.feeds.cells import shown
 
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?![\d:])")
+_ZONE = re.compile(
+    r"(?<![A-Za-z])(?:(?i:(?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?"
+    r"|[ecmp][sd]?t|[cew]es?t|[bijkh]st|aes?t|msk|sgt)"
+    r"|(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|US)/[\w/-]+"
+    r"|Eastern|Pacific)(?![A-Za-z])"
+    r"|(?<=[a-z])(?:Utc|UTC)\b|(?<=\()[+-]\d\d:?\d\d"
+)
+_ANY_TIME = re.compile(
+    r"\b20\d\d[/.-]\d\d?[/.-]\d\d?|\b\d\d?[/.-]\d\d?[/.-](?:20\d\d\b|\d\d \d)"
+    r"|[A-Za-z]{3}.*\b20\d\d\b.*\d:\d\d"
+    r"|^1[4-9]\d{8}(?:\d{3})*(?:\.\d+)?$"
+)
+_TIME_IF_SO_CALLED = re.compile(
+    r"20\d{6}[\dT]*Z?|4\d{4}(?:[.,]\d+)?|\d\d?:\d\d.*|\d\d?/\d\d?/\d\d|.*[A-Za-z]{3}.* 20\d\d"
+)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _CLOCK_SKEW = 300
@@ -24,11 +40,33 @@ def date_order(text: str) -> str | None:
     return "dmy" if int(match[1]) > 12 else "mdy"
 
 
-def moment(cell: str, zone: ZoneInfo, now: float, order: Callable[[], str | None]) -> float:
-    """Epoch seconds. `order` is asked only for a date that could be read either way."""
+def zone_in(header: str) -> str:
+    """The time zone that a column's name gives, as "Time (UTC)" does."""
+    match = _ZONE.search(header)
+    return match[0] if match else ""
+
+
+def without_zone(header: str) -> str:
+    return _ZONE.sub(" ", header)
+
+
+def looks_like_one(cell: str, header: str) -> bool:
     text = cell.strip()
+    timely = re.search(
+        r"(?i)time|date|day|stamp|epoch|hour|when|slot|period|[\W_](?:at|ts)$", header
+    )
+    return bool(_ANY_TIME.search(text) or (timely and _TIME_IF_SO_CALLED.fullmatch(text)))
+
+
+def moment(
+    cell: str, zone: tzinfo, now: float, order: Callable[[], str | None], named_zone: str = ""
+) -> float:
+    """Epoch seconds. `order` is asked only for a date that could be read either way."""
     try:
-        at = _epoch(_parse(text, order), zone, now)
+        time = _parse(cell.strip(), order)
+        at = _epoch(
+            time, _zone_called(named_zone, zone) if named_zone and not time.tzinfo else zone, now
+        )
     except _Unclear as error:
         raise ValueError(f"observed_at {shown(cell)} {error}") from None
     except (ValueError, OverflowError, OSError, ArithmeticError):
@@ -73,6 +111,22 @@ def _parse(text: str, order: Callable[[], str | None]) -> datetime:
     return one
 
 
+@lru_cache
+def _zone_called(name: str, configured: tzinfo) -> tzinfo:
+    """An abbreviation differs from country to country, so only the city's own is taken."""
+    own = {configured.tzname(datetime(2026, month, 1)) or "" for month in (1, 7)}  # noqa: DTZ001
+    if name.upper() in own | {each[:1] + each[-1:] for each in own}:
+        return configured
+    if offset := re.fullmatch(r"(?i)(?:utc|gmt|z)?(?:([+-])(\d\d?):?(\d\d)?)?", name):
+        sign, hours, minutes = offset.groups(default="0")
+        return timezone(int(f"{sign}1") * timedelta(hours=int(hours), minutes=int(minutes)))
+    if "/" in name and name in available_timezones():
+        return ZoneInfo(name)
+    raise _Unclear(
+        f"is in the time zone {shown(name)}; give an offset, or a name such as Europe/Paris"
+    )
+
+
 def _zone(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:
         raise _Unclear(f"names its zone as {name}; give an offset such as -05:00, or none")
@@ -87,12 +141,12 @@ def _from_number(number: float) -> datetime:
     return datetime.fromtimestamp(number, UTC)
 
 
-def _epoch(time: datetime, zone: ZoneInfo, now: float) -> float:
+def _epoch(time: datetime, zone: tzinfo, now: float) -> float:
     if time.tzinfo:
         return time.timestamp()
     first, second = (time.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
     if first >= second or second > now + _CLOCK_SKEW:
         return first
-    if now - second < 3600:  # A live feed, in the hour that the clocks repeat.
+    if now - second < 1800:  # A live feed, in the hour that the clocks repeat.
         return second
     raise _Unclear("came twice when the clocks went back; give its UTC offset")

@@ -47,6 +47,7 @@ def receive(city: City, said: Said) -> Note | None:
                 note_states.changed(
                     store,
                     known,
+                    author=known.author or said.author,
                     text=said.text,
                     mentions_bot=said.mentions_bot,
                     relayed=said.relayed,
@@ -79,6 +80,15 @@ def receive_deletion(city: City, channel: str, ts: str) -> None:
             store.notes.add(Note.model_validate(words | times | {"deleted": True}))
         elif not known.deleted:
             note_states.changed(store, known, deleted=True)
+
+
+def leave_alone(city: City, channel: str, ts: str, thread_ts: str | None, edited_at: float) -> None:
+    """For a message that was dealt with, in the time that a restore has lost."""
+    where = {"channel": channel, "ts": ts, "thread_ts": thread_ts or ts, "author": "", "text": ""}
+    times = {"at": float(ts), "received_at": city.clock(), "edited_at": edited_at}
+    with city.store.transaction():
+        if not city.store.notes.has_at(channel, ts):
+            city.store.notes.add(Note.model_validate(where | times | {"state": "closed"}))
 
 
 def listening_since(bookmarks: Bookmarks, channel: str, now: float) -> float:

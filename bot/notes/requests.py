@@ -60,7 +60,8 @@ def take_request(
         return request is not None and note.heard and _answer(city, note, request, rules)
     except Refusal as refusal:
         tell_author(city, note, refusal_text(refusal, city.config))
-        return not rules.findings
+        for_the_model = city.has_model and isinstance(request, Terms) and request.unread
+        return not (rules.findings or for_the_model)
 
 
 def show_quote(city: City, quote: Quote, url: str | None = None) -> None:

@@ -47,7 +47,7 @@ _SUGGESTIONS = [
     "Raining citywide",
     "Police are evacuating the harbour",
     "Pouring on campus",
-    "@zonebot $3 bonus in Downtown for 15 min",
+    "@zonebot $1 bonus in Downtown for 19 min",
     "@zonebot why not a bonus at the stadium?",
     "/zone",
     "/zone report",

@@ -55,7 +55,7 @@ class StandInSlack:
         try:
             self.web_api.respond(token, await request.json())
         except Refused as refusal:
-            return Response(refusal.code, 404 if refusal.code.endswith("_url") else 400)
+            return Response(refusal.code, 404)
         return Response("ok")
 
     async def _socket(self, socket: WebSocket, token: str) -> None:

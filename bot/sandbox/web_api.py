@@ -16,12 +16,16 @@ class WebApi:
     def __init__(self, workspace: Workspace) -> None:
         self._slack = workspace
         self.page_size = 999
+        self.edit_window = float("inf")  # Seconds.
+        self.refused_blocks: dict[str, set[str]] = {}  # By method, or for "response_url".
         self.scopes = list(SCOPES)
         self.groups = {names.LEADS_GROUP: [names.LEAD, names.SECOND_LEAD]}
         self._methods: dict[str, Callable[[Json], Json]] = {
             "apps.connections.open": self._open_connection,
             "auth.test": self._auth_test,
+            "auth.teams.list": lambda args: {"teams": [{"id": names.SIBLING}, {"id": names.TEAM}]},
             "blocks.validate": self._validate,
+            "chat.delete": self._delete,
             "chat.postEphemeral": self._post_ephemeral,
             "chat.postMessage": self._post,
             "chat.update": self._update,
@@ -48,6 +52,7 @@ class WebApi:
             for key in ("blocks", "view", "metadata"):
                 if isinstance(args.get(key), str):
                     args[key] = json.loads(args[key])
+            self._check_kinds(method, args)
             with slack.lock:
                 return {"ok": True, **self._methods[method](args)}
         except Refused as refusal:
@@ -62,16 +67,37 @@ class WebApi:
         if url["uses"] > _RESPONSE_URL_USES:
             raise Refused("used_url")
         check_message(body)
+        self._check_kinds("response_url", body)
+        if body.get("response_type") != "in_channel":  # Only then can it answer in a thread.
+            body = body | {"thread_ts": None}
         if url["ts"] and body.get("replace_original", True):
             slack.messages[url["ts"]].update(text=body.get("text"), blocks=body.get("blocks"))
         else:
             slack.add_answer(url["user"], body | {"channel": url["channel"]})
+
+    def _check_kinds(self, surface: str, message: Json) -> None:
+        kinds = {block["type"] for block in message.get("blocks") or ()}
+        if kinds & self.refused_blocks.get(surface, set()):
+            raise Refused("invalid_blocks")
+
+    def _delete(self, args: Json) -> Json:
+        self._message(args["ts"], "message_not_found")
+        del self._slack.messages[args["ts"]]
+        return {}
 
     def _open_connection(self, args: Json) -> Json:
         return {"url": f"{self._slack.url.replace('http', 'ws', 1)}/socket/{self._slack.app_token}"}
 
     def _auth_test(self, args: Json) -> Json:
         ids = {"team_id": names.TEAM, "user_id": names.BOT_USER, "bot_id": names.BOT_ID}
+        if self._slack.grid:
+            organisation = dict.fromkeys(("team_id", "enterprise_id"), names.ENTERPRISE)
+            return {
+                "url": f"{self._slack.url}/",
+                **ids,
+                **organisation,
+                "is_enterprise_install": True,
+            }
         return {"url": f"{self._slack.url}/", "team": "Sandbox", **ids}
 
     def _validate(self, args: Json) -> Json:
@@ -94,6 +120,8 @@ class WebApi:
         message = self._message(args["ts"], "message_not_found")
         if message["user"] != names.BOT_USER:
             raise Refused("cant_update_message")
+        if self._slack.clock() - float(args["ts"]) > self.edit_window:
+            raise Refused("edit_window_closed")
         if len(args.get("text", "")) > 4000:
             raise Refused("msg_too_long")
         check_message(args)
@@ -135,14 +163,19 @@ class WebApi:
         }
 
     def _group(self, args: Json) -> Json:
-        if args["usergroup"] not in self.groups:
+        if self._slack.grid and "team_id" not in args:
+            raise Refused("missing_argument")
+        if args["usergroup"] not in self.groups or args.get("team_id", names.TEAM) != names.TEAM:
             raise Refused("no_such_subteam")
         return {"users": self.groups[args["usergroup"]]}
 
     def _user(self, args: Json) -> Json:
         if args["user"] not in names.NAMES:
             raise Refused("user_not_found")
-        return {"user": {"id": args["user"], "real_name": names.NAMES[args["user"]]}}
+        user: Json = {"id": args["user"], "real_name": names.NAMES[args["user"]]}
+        if self._slack.grid and args["user"] != names.GUEST:
+            user["enterprise_user"] = {"enterprise_id": names.ENTERPRISE}
+        return {"user": user}
 
     def _open_view(self, args: Json) -> Json:
         if args["trigger_id"] not in self._slack.triggers:

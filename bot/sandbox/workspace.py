@@ -11,6 +11,7 @@ from bot.sandbox.composer import as_sent, composed
 from bot.sandbox.limits import Json, check_view
 
 TEAM, BOT_USER, BOT_ID = "T0SANDBOX", "U0ZONEBOT", "B0ZONEBOT"
+ENTERPRISE, SIBLING = "E0SANDBOX", "T0SIBLING"
 CHANNEL, SECOND_CHANNEL, LEADS_GROUP = "C0OPS", "C0OPS2", "S0LEADS"
 FIELD_CHANNEL = "C0FIELD"  # The bot is not in it.
 OPERATOR, LEAD, SECOND_LEAD, GUEST = "U0OPERATOR", "U0LEAD", "U0LEAD2", "U0GUEST"
@@ -31,6 +32,8 @@ class Workspace:
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self.clock, self.lock = clock, threading.RLock()
         self.url = ""
+        # On Enterprise Grid, staff's payloads name the organisation or a sibling workspace.
+        self.grid: dict[str, str] = {}
         self.bot_token = f"xoxb-{secrets.token_hex(12)}"
         self.app_token = f"xapp-{secrets.token_hex(12)}"
         # Takes an envelope's type and payload to the app. For a command or a dialog, it returns
@@ -74,9 +77,9 @@ class Workspace:
     ) -> Json:
         """`more` are the message's other fields, such as `attachments` or `files`."""
         channel = self.messages.get(thread_ts or "", {}).get("channel", channel)
-        fields = composed(typed, BOT_USER) | {"user": user, "team": _team(user)}
+        fields = composed(typed, BOT_USER) | {"user": user, "team": self._team(user)}
         if files := more.get("files"):  # Such a post has no team, but each of its files has.
-            uploads = [{"user": user, "user_team": _team(user)} | each for each in files]
+            uploads = [{"user": user, "user_team": self._team(user)} | each for each in files]
             more |= {"subtype": "file_share", "team": None, "files": uploads}
         message = self.add(**fields | more, thread_ts=thread_ts, channel=channel)
         if channel != FIELD_CHANNEL:
@@ -133,7 +136,7 @@ class Workspace:
             "command": "/zone",
             "text": as_sent(text, BOT_USER),
             "user_id": user,
-            "team_id": _team(user),
+            "team_id": self._team(user),
         }
         payload |= {"channel_id": channel, **self._ways_to_answer(user, channel, None)}
         answer = self.deliver("slash_commands", payload)
@@ -181,7 +184,11 @@ class Workspace:
             self.emit(event | fields)
 
     def _interaction(self, kind: str, user: str) -> Json:
-        return {"type": kind, "team": {"id": TEAM}, "user": {"id": user, "team_id": _team(user)}}
+        return {
+            "type": kind,
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": self._team(user)},
+        }
 
     def _ways_to_answer(self, user: str, channel: str, ts: str | None) -> dict[str, str]:
         token, now = secrets.token_hex(8), self.clock()
@@ -195,6 +202,5 @@ class Workspace:
         }
         return {"trigger_id": token, "response_url": f"{self.url}/respond/{token}"}
 
-
-def _team(user: str) -> str:
-    return "T0ELSEWHERE" if user == GUEST else TEAM
+    def _team(self, user: str) -> str:
+        return "T0ELSEWHERE" if user == GUEST else self.grid.get(user, TEAM)

@@ -23,6 +23,7 @@ from bot.service.workers import Worker
 from bot.settings import Settings, reveal
 from bot.slack.app import build_app
 from bot.slack.client import identify, slack_client
+from bot.slack.directory import Directory
 from bot.slack.home import publish_homes
 from bot.slack.names import learn_a_name
 from bot.slack.pacing import Pacer
@@ -33,6 +34,7 @@ from bot.watch.live_settings import LiveSettings
 from bot.zones.automation import redraw_automatic
 from bot.zones.escalation import escalate_next
 from bot.zones.reconsider import reconsider_next
+from bot.zones.restores import notice_a_backup
 from storage.outbox import Priority
 
 _LISTENER_TIMEOUT = 2  # Seconds: a listener's own calls to Slack must leave time for its ack.
@@ -52,21 +54,26 @@ class Bot:
         first_look = first_look or settings.first_look()
         listeners_client = slack_client(settings, _LISTENER_TIMEOUT)
         me = identify(slack_client(settings, patient=True))
-
-        def members_of(group: str) -> Sequence[str]:
-            users: list[str] = listeners_client.usergroups_users_list(usergroup=group)["users"]
-            return users
-
+        home_teams = [team for setup in setups for team in setup.config.slack.home_teams]
+        directory = Directory(listeners_client, me, home_teams)
         name = model.name if model else None
         self.cities = [
-            City(setup, clock, Leads(setup.leads, members_of, clock), name, me.url, first_look)
+            City(
+                setup,
+                clock,
+                Leads(setup.leads, directory.members_of, clock),
+                name,
+                me.url,
+                first_look,
+            )
             for setup in setups
         ]
         for city in self.cities:
             city.store.agenda.wake_all(Priority.ALERT)  # The configuration may have changed.
+            notice_a_backup(city)
             for channel in city.setup.channels:
                 listening_since(city.store.bookmarks, channel, clock())
-        self.model, self.workspace = model, Workspace(me, self.cities)
+        self.model, self.workspace = model, Workspace(me, self.cities, directory)
         self.live_settings = [LiveSettings(city) for city in self.cities]
         self.metrics = Metrics(by_city=self.cities[0].name is not None)
         self.webhooks = [Webhooks(city, self.metrics) for city in self.cities]

@@ -24,6 +24,7 @@ from bot.decoding import FeedError
 from bot.feeds.ingest import ingest
 from bot.feeds.sources import MAX_REQUEST_BYTES, MEGABYTE, too_large
 from bot.metrics import Metrics
+from bot.watch.feed_news import remember_what_was_left_out
 from storage.database import StorageError
 
 
@@ -58,11 +59,15 @@ def build_api(
         data = await _body(request, MAX_REQUEST_BYTES)
         try:
             result = await run_in_threadpool(ingest, city.store, data, city.config, clock())
+            await run_in_threadpool(remember_what_was_left_out, city.store, result)
         except FeedError as error:
             raise HTTPException(400, str(error)) from None
         except StorageError:
             raise HTTPException(503, "The database cannot be written; try again.") from None
-        return JSONResponse(result._asdict(), 422 if result.refused else 200)
+        answer = {
+            key: value for key, value in result._asdict().items() if value or key != "remarks"
+        }
+        return JSONResponse(answer, 422 if result.refused else 200)
 
     @api.post("/actions/{action_id}/cost")
     async def cost(action_id: str, request: Request) -> Response:

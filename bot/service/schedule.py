@@ -1,6 +1,7 @@
 """The work that runs by the clock, on APScheduler."""
 
 import logging
+import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -25,6 +26,7 @@ from bot.watch.report import scheduled_report
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
+_PATIENCE_WITH_A_FEED = 5  # Seconds.
 
 
 def build_schedule(bot: Bot, settings: Settings, client: WebClient) -> BackgroundScheduler:
@@ -61,8 +63,29 @@ def build_schedule(bot: Bot, settings: Settings, client: WebClient) -> Backgroun
     for city in cities:
         if settings.poll_seconds:
             name = f"{city.name} poll" if city.name else "poll"
-            every(settings.poll_seconds, name, partial(watch_feed, city), partial(poll, city))
+            every(settings.poll_seconds, name, _Polling(city))
     return scheduler
+
+
+class _Polling:
+    """Pulls the feed and then polls. While a pull hangs, polls go on without it."""
+
+    def __init__(self, city: City) -> None:
+        self._city, self._polling = city, threading.Lock()
+        self._pull = threading.Thread()
+
+    def __call__(self) -> None:
+        if not self._pull.is_alive():
+            jobs = ("feed", [partial(watch_feed, self._city), self._poll])
+            self._pull = threading.Thread(target=run_jobs, args=jobs, daemon=True)
+            self._pull.start()
+        self._pull.join(_PATIENCE_WITH_A_FEED)
+        if self._pull.is_alive() and not self._polling.locked():
+            self._poll()
+
+    def _poll(self) -> None:
+        with self._polling:
+            poll(self._city)
 
 
 def _prune(city: City, keep_days: float) -> None:

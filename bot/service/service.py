@@ -69,9 +69,13 @@ class Service:
         if self._socket and not self._socket.client.is_connected():
             found.append("the Socket Mode connection is down")
         for city in self.bot.cities:
+            whose = f" of {city.name}" if city.name else ""
             if problem := city.store.db.problem:
-                whose = f" of {city.name}" if city.name else ""
                 found.append(f"the database{whose} cannot be written: {problem}")
+            elif city.setup.webhook_url and (problem := city.store.deliveries.failing()):
+                found.append(f"the webhook{whose} is failing: {problem}")
+            for channel, problem in list(city.undeliverable.items()):
+                found.append(f"messages cannot be delivered to the channel {channel}: {problem}")
         return found
 
     def reload(self) -> None:

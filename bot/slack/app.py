@@ -52,7 +52,12 @@ def build_app(
         process_before_response=True,
     )
 
-    def on_message(event: dict[str, Any]) -> None:
+    def on_message(event: dict[str, Any], body: dict[str, Any]) -> None:
+        if body.get("is_ext_shared_channel") is False:  # Then its author is of our organisation.
+            message = event.get("message", event)
+            workspace.directory.learn(
+                message.get("user_team") or message.get("team"), me.enterprise_id
+            )
         metrics.last_event = workspace.first.clock()
         receive(workspace, event)
 

@@ -1,22 +1,30 @@
-"""Reads a channel's history for what Slack never delivered."""
+"""Reads a channel's history for what Slack never delivered, and for what a restore has lost."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web import SlackResponse
 
+from agent.reading.danger import hints_at_danger
+from bot.cards import blocks
+from bot.cards.clicks import Click
 from bot.city.city import City
-from bot.notes.intake import listening_since
-from bot.slack.messages import receive
+from bot.notes.intake import leave_alone, listening_since
+from bot.slack.markup import to_plain_text
+from bot.slack.messages import Event, receive
+from bot.slack.sender import tag_of
 from bot.slack.workspace import Workspace
+from bot.zones.restores import notice_a_gap
 from storage.store import Store
 
 _OVERLAP_SECONDS = 300
 _MOST_THREADS = 40  # conversations.replies allows about 50 calls a minute.
 _MOST_SCHEDULED = 10
-_PAGE = 200
+_PAGE: dict[str, Any] = {"limit": 200, "include_all_metadata": True}
+_STILL_OPEN = (Click.LIFT_HOLD, Click.LIFT_HOLDS, Click.END_NOW, Click.PICK_ZONE)
 
 
 def catch_up(workspace: Workspace, client: WebClient, city: City, channel: str) -> None:
@@ -30,24 +38,42 @@ def catch_up(workspace: Workspace, client: WebClient, city: City, channel: str) 
 
 
 def _scan(workspace: Workspace, client: WebClient, city: City, channel: str) -> None:
-    bookmarks, began = city.store.bookmarks, city.clock()
-    start = listening_since(bookmarks, channel, began)
-    oldest = max(start, bookmarks.get(f"scanned:{channel}", 0) - _OVERLAP_SECONDS)
+    store, began, me = city.store, city.clock(), workspace.me.user_id
+    start = listening_since(store.bookmarks, channel, began)
+    scanned = max(start, store.bookmarks.get(f"scanned:{channel}", 0))
+    oldest = max(start, scanned - _OVERLAP_SECONDS)
     # Slack keeps no log of edits and deletions, so each note still in force is looked at again.
     since = f"{max(start, min(oldest, city.notes_in_force_since)):.6f}"
-    missed = list(_pages(client.conversations_history(channel=channel, oldest=since, limit=_PAGE)))
-    me = workspace.me.user_id
-    threads = [m["ts"] for m in missed if float(m["ts"]) > oldest and _people_replied(m, me)]
-    threads += _open_threads(city.store, channel, oldest - city.note_seconds)
+    history = _pages(client.conversations_history(channel=channel, oldest=since, **_PAGE))
+    missed, threads, strange = [], [], []
+    for message in history:
+        ts, known = message["ts"], store.notes.has_at(channel, message["ts"])
+        if float(ts) > oldest and _people_replied(message, me):
+            threads.append(ts)
+        if not known and me in message.get("reply_users", ()) and not tag_of(message):
+            strange.append(message)
+        if not known or "edited" in message or "subtype" in message:
+            missed.append(message)
+    threads += _open_threads(store, channel, oldest - city.note_seconds)
+    threads += _worth_reading(city, strange)
     for thread in dict.fromkeys(threads):
         missed += _replies(client, channel, thread, since)
-    for message in sorted(missed, key=lambda each: float(each["ts"])):
-        if float(message["ts"]) >= start:
-            receive(workspace, message | {"channel": channel})
-    bookmarks.set(f"scanned:{channel}", began)
+    missed = sorted((m for m in missed if float(m["ts"]) >= start), key=lambda m: float(m["ts"]))
+    lost = [m for m in missed if m.get("user") == me and _is_lost(store, channel, m)]
+    if lost:
+        last_sign = float(lost[-1]["ts"])
+        still_shown = [_line(city, channel, each) for each in lost if _is_open(each)]
+        notice_a_gap(city, min(scanned, float(lost[0]["ts"])), last_sign, still_shown)
+        dealt_with = [m for m in missed if _is_reply(m) and float(m["ts"]) < last_sign]
+        for message in (*strange, *(m for m in dealt_with if m.get("user") != me)):
+            edited_at = float(message.get("edited", {}).get("ts", 0))
+            leave_alone(city, channel, message["ts"], message.get("thread_ts"), edited_at)
+    for message in missed:
+        receive(workspace, message | {"channel": channel})
+    store.bookmarks.set(f"scanned:{channel}", began)
 
 
-def _people_replied(message: dict[str, Any], me: str) -> bool:
+def _people_replied(message: Event, me: str) -> bool:
     """Every answered note has a reply, ours. Reading all those threads would exhaust the rate."""
     return bool(message.get("reply_count")) and message.get("reply_users") != [me]
 
@@ -61,9 +87,42 @@ def _open_threads(store: Store, channel: str, since: float) -> list[str]:
     return [thread.ts for thread in threads if thread and thread.channel == channel]
 
 
-def _replies(client: WebClient, channel: str, ts: str, since: str) -> list[dict[str, Any]]:
+def _worth_reading(city: City, strange: Sequence[Event]) -> list[str]:
+    """Of the threads that we answered and do not know: the newest, and any that may have a hold."""
+    vocabulary = city.finder.vocabulary if strange else None
+    alarming = [m for m in strange if vocabulary and hints_at_danger(m.get("text", ""), vocabulary)]
+    return [each["ts"] for each in (*strange[:_MOST_SCHEDULED], *alarming[:_MOST_THREADS])]
+
+
+def _is_lost(store: Store, channel: str, message: Event) -> bool:
+    tag = tag_of(message)
+    return bool(tag) and not store.outbox.knows(channel, message["ts"], tag or "")
+
+
+def _is_reply(message: Event) -> bool:
+    return bool(message.get("thread_ts", message["ts"]) != message["ts"])
+
+
+def _is_open(message: Event) -> bool:
+    shown = message.get("blocks") or ()
+    controls = (
+        e for block in shown for e in (*block.get("elements", ()), block.get("accessory", {}))
+    )
+    return any(each.get("action_id") in _STILL_OPEN for each in controls)
+
+
+def _line(city: City, channel: str, message: Event) -> str:
+    words = blocks.escape(
+        blocks.clip(to_plain_text(re.sub(r"<[@!].*?>", "", message["text"])), 100)
+    )
+    return blocks.link(
+        city.link_at(channel, message["ts"], message.get("thread_ts")), " ".join(words.split())
+    )
+
+
+def _replies(client: WebClient, channel: str, ts: str, since: str) -> list[Event]:
     try:
-        first = client.conversations_replies(channel=channel, ts=ts, oldest=since, limit=_PAGE)
+        first = client.conversations_replies(channel=channel, ts=ts, oldest=since, **_PAGE)
     except SlackApiError as error:
         if error.response.get("error") == "thread_not_found":
             return []
@@ -71,6 +130,6 @@ def _replies(client: WebClient, channel: str, ts: str, since: str) -> list[dict[
     return list(_pages(first))
 
 
-def _pages(response: SlackResponse) -> Iterator[dict[str, Any]]:
+def _pages(response: SlackResponse) -> Iterator[Event]:
     for page in response:
         yield from page["messages"]

@@ -14,7 +14,6 @@ from bot.cards.blocks import Block
 from bot.cards.clicks import Click, Target
 from bot.cards.refusals import refusal_text
 from bot.city.city import City
-from bot.city.leads import Person
 from bot.city.refusals import Refusal
 from bot.slack.controls import CLICKS, DIALOGS, FOR_LEADS
 from bot.slack.failures import apology
@@ -42,7 +41,7 @@ def handle_click(workspace: Workspace, client: WebClient, body: dict[str, Any]) 
     answer: str | Block | None = NO_RECORD
     if city:
         ts = container.get("message_ts") or message.get("ts", "")
-        person = _person(workspace, city, body)
+        person = workspace.clicker(city, body)
         press = Press(city, person, target, channel, ts, body.get("response_url"))
         answer = _perform(click, press, CLICKS[click])
     if answer is None and container.get("is_ephemeral") and click not in _SAYS_ITS_OWN:
@@ -51,7 +50,9 @@ def handle_click(workspace: Workspace, client: WebClient, body: dict[str, Any]) 
         open_home(workspace, body["user"]["id"])
     if isinstance(answer, str) and (url := body.get("response_url")):
         thread_ts = container.get("thread_ts") or message.get("thread_ts")
-        _tell(city or workspace.first, url, thread_ts, answer)
+        ours = thread_ts and workspace.of_channel(channel)
+        where = {"channel": channel, "thread_ts": thread_ts, "user": body["user"]["id"]}
+        _tell(city or workspace.first, url, answer, where if ours else None)
     elif answer:  # A dialog; or words for the Home tab, which has no channel to say them in.
         view = modals.notice_modal(answer) if isinstance(answer, str) else answer
         client.views_open(trigger_id=body["trigger_id"], view=view)
@@ -64,7 +65,7 @@ def handle_submission(workspace: Workspace, body: dict[str, Any]) -> Block | Non
     city = _city_of(workspace, target, "")
     if city is None:
         return modals.notice_modal(NO_RECORD)
-    press = Press(city, _person(workspace, city, body), target, view=view)
+    press = Press(city, workspace.clicker(city, body), target, view=view)
     answer = _perform(click, press, DIALOGS[click])
     return modals.notice_modal(answer) if isinstance(answer, str) else answer
 
@@ -83,10 +84,6 @@ def _city_of(workspace: Workspace, target: Target, channel: str) -> City | None:
     return next((city for city in workspace.cities if city.store.has(target.row)), None)
 
 
-def _person(workspace: Workspace, city: City, body: dict[str, Any]) -> Person:
-    return workspace.person(city.config, body["user"]["id"], body["user"].get("team_id"))
-
-
 def _perform(
     click: Click, press: Press, act: Callable[[Press], str | Block | None]
 ) -> str | Block | None:
@@ -103,12 +100,16 @@ def _perform(
         return apology(error)
 
 
-def _tell(city: City, response_url: str, thread_ts: str | None, text: str) -> None:
-    # Left to itself, a response to a click overwrites the card for everyone.
-    body = blocks.notice(text) | {"response_type": "ephemeral", "replace_original": False}
-    body |= {"thread_ts": thread_ts} if thread_ts else {}
+def _tell(city: City, response_url: str, text: str, in_thread: dict[str, str] | None) -> None:
+    """A response URL cannot answer privately in a thread, and by default overwrites the card."""
+    body, key = blocks.notice(text), f"private:{new_id()}"
     try:
         with city.work(Priority.CLICK):
-            city.send(f"private:{new_id()}", response_url, body, method=RESPOND)
+            if in_thread:
+                channel = in_thread.pop("channel")
+                city.send(key, channel, body | in_thread, method="chat.postEphemeral")
+            else:
+                private = {"response_type": "ephemeral", "replace_original": False}
+                city.send(key, response_url, body | private, method=RESPOND)
     except StorageError:  # The outbox is on the same full disk that this answer is about.
         WebhookClient(response_url, timeout=2).send(text=text, replace_original=False)

@@ -10,7 +10,7 @@ from slack_sdk.http_retry.builtin_handlers import (
 
 from agent.errors import ZonebotError
 from bot.settings import Settings, reveal
-from bot.slack.workspace import Identity
+from bot.slack.directory import Identity
 
 SCOPES = (
     "app_mentions:read",
@@ -33,6 +33,7 @@ _REMEDIES = {
     "not_authed": _NEW_TOKEN,
     "token_revoked": _NEW_TOKEN,
     "account_inactive": _NEW_TOKEN,
+    "restricted_action": "let apps post in the channel",
     "not_enabled": "turn on the Home tab in the app's settings",
     "message_not_found": "the message was deleted, and /zone shows the zone again",
     "thread_not_found": "the thread was deleted, and /zone shows the zone again",
@@ -71,4 +72,4 @@ def identify(client: WebClient) -> Identity:
         me = client.auth_test()
     except Exception as error:
         raise ZonebotError(f"{explain_failure(error)}.") from None
-    return Identity(*(me.get(key) or "" for key in ("user_id", "bot_id", "team_id", "url")))
+    return Identity(**{key: value for key in Identity._fields if (value := me.get(key))})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from agent.reading.findings import CITYWIDE, covers, too_long
@@ -25,10 +26,13 @@ from bot.commands.verbs import Verb, split_verb, tidy
 from bot.slack import money_commands
 from bot.slack.hold_commands import NO_REASON, hold_command, release_command
 from bot.slack.markup import to_plain_text
+from bot.slack.sender import RESPOND
 from bot.slack.workspace import Workspace, refuse_guests
 from bot.watch import snoozes
 from bot.watch.board import post_handover, shift_outlook
+from bot.watch.feed_news import accept_numbers
 from bot.zones.plans import upcoming
+from storage.database import StorageError
 from storage.outbox import Priority
 from storage.rows import new_id
 
@@ -51,6 +55,7 @@ USAGE = {
     "rules": "the standing rules, and what is left of the budget",
     "pause": "no automatic actions (leads only)",
     "resume": "allow them again (leads only)",
+    "accept": "trust counts that dropped abruptly (leads only)",
     "help": "this list",
 }
 _ONLY_LOOKING = ("outlook", "upcoming", "places", "rules")
@@ -76,8 +81,9 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
     if city is None:
         unknown = f"I see no city in {quoted(text, 60)}, so nothing was done. " if text else ""
         return blocks.notice(f"{unknown}This channel is no city's. {_name_a_city(cities)}")
+    workspace.directory.learn(command.get("team_id"), command.get("enterprise_id"))
     verb, rest = split_verb(text, city.finder)
-    person = workspace.person(city.config, command["user_id"], command.get("team_id"))
+    person = workspace.person(city, command["user_id"], command.get("team_id"))
     try:
         if verb == "help":
             return _help(cities)
@@ -97,7 +103,18 @@ def run_command(workspace: Workspace, command: dict[str, Any]) -> Message:
         answer = blocks.notice(refusal_text(refusal, city.config))
     if cities[1:]:
         answer["blocks"].insert(0, blocks.context(f"📍 {escape(city_name(city.name))}"))
-    return answer
+    return _safe_to_ack(city, answer, command.get("response_url"))
+
+
+def _safe_to_ack(city: City, answer: Message, response_url: str | None) -> Message:
+    """A refused ack cannot be seen. So its table is text, and its chart follows by itself."""
+    charts = [part for part in answer["blocks"] if part["type"] == blocks.CHART and response_url]
+    if charts:
+        body = blocks.message(charts[0]["title"], charts) | {"response_type": "ephemeral"}
+        with suppress(StorageError), city.work(Priority.CLICK):
+            city.send(f"private:{new_id()}", response_url or "", body, method=RESPOND)
+    rest = [part for part in answer["blocks"] if part not in charts]
+    return blocks.simplified(answer | {"blocks": rest})
 
 
 def _snooze(city: City, person: Person, text: str) -> Message:
@@ -177,6 +194,17 @@ def _forget(city: City, person: Person, text: str) -> Message:
     return blocks.notice(f"I have forgotten {quoted(known.name)}, and will ask the next time.")
 
 
+def _accept(city: City, person: Person, text: str) -> Message:
+    city.leads.check(person)
+    if not re.fullmatch(r"(?i)(?:\W|the|all|feed|numbers|counts|please)*", text):
+        raise Refusal(
+            "Nothing was changed. `/zone accept` alone trusts all the counts that I doubt."
+        )
+    with city.work(Priority.CLICK):
+        accept_numbers(city, person.id)
+    return blocks.notice("I go by those numbers now.")
+
+
 def _places(finder: ZoneFinder, text: str) -> tuple[list[str], str, str]:
     """The zones, the rest of the text, and a word on any place that was left out."""
     where = split_places(text, finder)
@@ -213,6 +241,7 @@ VERBS: dict[Verb, Callable[[City, Person, str], Message]] = {
     "upcoming": _upcoming,
     "places": _landmarks,
     "forget": _forget,
+    "accept": _accept,
     "report": money_commands.report_command,
     "rules": money_commands.rules_command,
     "pause": money_commands.pause_command,

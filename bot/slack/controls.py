@@ -16,7 +16,8 @@ from bot.notes.model_work import read_on_request
 from bot.slack import hold_commands, shortcut, terms_controls
 from bot.slack.press import NO_RECORD, Press
 from bot.slack.sender import RESPOND
-from bot.zones import opening
+from bot.watch.feed_news import accept_numbers
+from bot.zones import opening, restores
 from bot.zones.graph_run import run_graph
 from bot.zones.reconsider import reconsider
 from bot.zones.showing import link_to
@@ -37,6 +38,8 @@ FOR_LEADS = {
     Click.LIFT_HOLD,
     Click.LIFT_HOLDS,
     Click.NO_EMERGENCY,
+    Click.ACCEPT_FEED,
+    Click.RESUME,
 }
 
 
@@ -191,6 +194,11 @@ def _no_emergency(p: Press) -> None:
     misreadings.no_emergency(p.city, p.row(p.city.store.cards), p.user)
 
 
+@_atomic
+def _accept_feed(p: Press) -> None:
+    accept_numbers(p.city, p.user, float(p.target.detail))
+
+
 def _send(p: Press) -> str:
     try:
         sent = shortcut.Sent.model_validate_json(p.target.detail)
@@ -263,6 +271,8 @@ CLICKS: dict[Click, _Act] = {
     Click.ANSWER: _answer,
     Click.CHANGE_TIME: _change_time,
     Click.CANCEL_PLAN: _cancel_plan,
+    Click.ACCEPT_FEED: _accept_feed,
+    Click.RESUME: _atomic(lambda press: restores.resume(press.city, press.user)),
     Click.SEND: _send,
     Click.SHARE: _share,
     Click.REFRESH_HOME: lambda press: None,  # Any click on the Home tab draws it again.

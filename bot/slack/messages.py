@@ -11,8 +11,9 @@ from bot.commands.cities import split_city
 from bot.config import Config
 from bot.notes import intake
 from bot.notes.typed import tell_author
+from bot.slack.directory import Identity
 from bot.slack.words import words_of
-from bot.slack.workspace import Identity, Workspace
+from bot.slack.workspace import Workspace
 from storage.notes import Note
 from storage.outbox import Priority, Thread
 
@@ -36,7 +37,7 @@ def receive(workspace: Workspace, event: Event) -> None:
             return
         changed_at = event["ts"] if subtype == "message_changed" else 0
         edited_at = float(message.get("edited", {}).get("ts", changed_at))
-        said = _said(workspace, config, message | {"channel": channel}, edited_at)
+        said = _said(workspace, city or workspace.first, message | {"channel": channel}, edited_at)
         if not _is_heard(city, config, message, said):
             return
         if city and (note := intake.receive(city, said)):
@@ -46,7 +47,7 @@ def receive(workspace: Workspace, event: Event) -> None:
             _say_where_notes_go(workspace, said)
 
 
-def _said(workspace: Workspace, config: Config, message: Event, edited_at: float) -> intake.Said:
+def _said(workspace: Workspace, city: City, message: Event, edited_at: float) -> intake.Said:
     author = message.get("user") or message.get("username") or "a bot"
     # A post with a file has no team of its own, but each file has its uploader's.
     uploads = (each for each in message.get("files") or () if each.get("user") in (author, None))
@@ -58,7 +59,7 @@ def _said(workspace: Workspace, config: Config, message: Event, edited_at: float
         author=author,
         at=float(message["ts"]),
         edited_at=edited_at,
-        guest=workspace.person(config, author, next(filter(None, teams), None)).guest,
+        guest=workspace.person(city, author, next(filter(None, teams), None)).guest,
         bot=bool(message.get("bot_id")),
         **words_of(message, workspace.me.user_id)._asdict(),
     )

@@ -12,7 +12,7 @@ from bot.city.refusals import Refusal
 from bot.commands.terms import Terms
 from bot.notes.requests import one_zone
 from bot.watch import report
-from bot.zones import automation
+from bot.zones import automation, restores
 from storage.outbox import Priority
 from storage.rows import new_id
 
@@ -53,6 +53,7 @@ def resume_command(city: City, person: Person, text: str) -> Message:
             "For a zone, use `/zone release` or `/zone unsnooze`."
         )
     with city.work(Priority.CLICK):
+        restores.refuse_until_seen(city.store)
         if not automation.pause_of(city.store):
             raise Refusal("Automation is not paused.")
         automation.set_pause(city, False, person.id)

@@ -7,13 +7,13 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook import WebhookClient
 
-from bot.cards.blocks import as_plain_text, unsigned
+from bot.cards.blocks import TABLE, as_plain_text, simplified, unsigned
 from bot.city.city import City
 from bot.metrics import Metrics
 from bot.slack.client import error_code, explain_failure
 from bot.slack.pacing import Pacer
 from storage.database import StorageError
-from storage.outbox import POST, UPDATE, Outgoing
+from storage.outbox import POST, UPDATE, Outgoing, Priority
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +26,18 @@ LANES = {
 }
 _BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
 _PASSING = (
-    "internal_error",
-    "fatal_error",
-    "service_unavailable",
-    "request_timeout",
-    "unknown_error",
+    *("internal_error", "fatal_error", "service_unavailable", "request_timeout", "unknown_error"),
+    *("update_failed", "external_channel_migrating", "team_added_to_org", "org_login_required"),
 )
-# An invitation or a new token mends these, so the message waits for as long as a note counts.
-_MENDABLE = ("not_in_channel", "invalid_auth", "token_revoked", "token_expired")
+# Someone can mend these. A post waits for as long as a note counts, and an update for a day.
+_MENDABLE = (
+    *("not_in_channel", "channel_not_found", "is_archived", "restricted_action"),
+    *("invalid_auth", "token_revoked", "token_expired", "account_inactive"),
+)
+_UPDATE_LASTS = 24 * 3600
+_NOT_EDITABLE = ("edit_window_closed", "cant_update_message")
+_ROUTINE_REPOST_SECONDS = 15 * 60
+_TRIES_BEFORE_ALARM = 5
 _MENDING_SECONDS = 120
 _LONGEST_PAUSE = 30
 _ASIDE_ATTEMPTS = 5
@@ -64,11 +68,12 @@ class Sender:
                 self._post(message)
             elif message.method == UPDATE:
                 self._client.chat_update(
-                    channel=message.target, ts=message.ts or "", **_content(message)
+                    channel=message.target, ts=message.ts or "", **self._content(message)
                 )
                 self._outbox.sent(message, message.ts or "", self._city.clock())
             else:
                 self._send_aside(message)
+            self._city.undeliverable.pop(message.target, None)
         except StorageError:
             raise
         except SlackApiError as error:
@@ -86,12 +91,12 @@ class Sender:
             return self._outbox.sent(message, ts, now(), current=False)
         if not self._outbox.begin_post(message):  # From here on, a crash leaves it in doubt.
             return None
-        content = _content(message)
-        quiet = unsigned(content)
+        content = self._content(message)
+        quiet = content if message.reposts else unsigned(content)  # Its edit may be refused again.
         reply = self._client.chat_postMessage(
             channel=message.target,
             thread_ts=thread_ts,
-            metadata={"event_type": "zonebot_message", "event_payload": {"tag": message.tag}},
+            metadata={"event_type": "zonebot_message", "event_payload": _mark(message)},
             unfurl_links=False,
             **quiet,
         )
@@ -112,7 +117,7 @@ class Sender:
             pages = self._client.conversations_history(**query)
         for page in pages:
             for each in page["messages"]:
-                if each.get("metadata", {}).get("event_payload", {}).get("tag") == message.tag:
+                if each.get("metadata", {}).get("event_payload") == _mark(message):
                     return str(each["ts"])
         return None
 
@@ -122,9 +127,11 @@ class Sender:
             return self._outbox.sent(message, "", self._city.clock())
         if message.method == RESPOND:
             hook = WebhookClient(message.target, timeout=10, retry_handlers=[])
-            status = hook.send_dict(message.body | _content(message)).status_code
+            status = hook.send_dict(message.body | self._content(message)).status_code
             if status == 429 or status >= 500:
                 return self._later(message, f"HTTP {status}")
+            if status != 200 and self._simplify(message):
+                return None
             if status != 200:
                 log.warning("A private answer was refused with HTTP %s.", status)
             elif message.body.get("response_type") == "in_channel":  # Kept, so it is shared once.
@@ -133,12 +140,14 @@ class Sender:
             self._client.reactions_add(channel=message.target, **message.body)
         else:
             self._client.chat_postEphemeral(
-                channel=message.target, **(message.body | _content(message))
+                channel=message.target, **(message.body | self._content(message))
             )
         return self._outbox.forget(message.key)
 
     def _refused(self, message: Outgoing, error: SlackApiError) -> None:
         code, status = error_code(error), getattr(error.response, "status_code", 500)
+        if code in _MENDABLE:
+            self._note_undeliverable(message, explain_failure(error))
         if status == 429 or code in ("ratelimited", "rate_limited"):
             headers = {name.lower(): value for name, value in error.response.headers.items()}
             until = self._city.clock() + float(headers.get("retry-after", 1))
@@ -148,14 +157,11 @@ class Sender:
                 self._outbox.update(message, due_at=until)
         elif status >= 500 or code in _PASSING:
             self._later(message, code)
-        elif code in _BAD_BLOCKS and not message.plain:
-            log.error("Slack refused a message's blocks (%s); sending it as plain text.", code)
-            self._outbox.update(message, plain=True, unclear=False)
-        elif (
-            code in _MENDABLE
-            and message.method in (POST, UPDATE)
-            and message.queued_at > self._city.notes_in_force_since
-        ):
+        elif code in _BAD_BLOCKS and self._simplify(message):
+            log.error("Slack refused a message's blocks (%s); sending it as text.", code)
+        elif code in _NOT_EDITABLE:
+            self._repost(message)
+        elif code in _MENDABLE and self._is_worth_keeping(message):
             log.error("%s is kept for later. %s.", message.method, explain_failure(error))
             self._outbox.update(message, due_at=self._city.clock() + _MENDING_SECONDS, problem=code)
         elif code == "already_reacted":
@@ -163,9 +169,49 @@ class Sender:
         else:
             self._abandon(message, explain_failure(error))
 
+    def _simplify(self, message: Outgoing) -> bool:
+        """First without its table and chart, which keeps its buttons; then as plain text."""
+        if message.plain:
+            return False
+        content = self._content(message)
+        was_simple = simplified(content) == content
+        self._outbox.update(message, simple=True, plain=was_simple, unclear=False)
+        return True
+
+    def _repost(self, message: Outgoing) -> None:
+        """A new post takes its place. What changes at every poll must not flood the channel."""
+        routine = message.priority >= Priority.ALERT and message.reposts
+        due_at = (message.sent_at or 0) + _ROUTINE_REPOST_SECONDS if routine else 0
+        if due_at > self._city.clock():
+            return self._outbox.update(
+                message, due_at=min(due_at, self._city.clock() + _LONGEST_PAUSE)
+            )
+        return self._outbox.update(message, method=POST, unclear=False, reposts=message.reposts + 1)
+
+    def _is_worth_keeping(self, message: Outgoing) -> bool:
+        lasting = message.method == UPDATE or message.priority == Priority.SAFETY
+        age = self._city.clock() - message.queued_at
+        return message.method in (POST, UPDATE) and age < (
+            _UPDATE_LASTS if lasting else self._city.note_seconds
+        )
+
+    def _note_undeliverable(self, message: Outgoing, problem: str) -> None:
+        if message.method in (POST, UPDATE) and message.target in self._city.setup.channels:
+            self._city.undeliverable[message.target] = problem
+
+    def _content(self, message: Outgoing) -> dict[str, Any]:
+        if message.plain:
+            return {"text": as_plain_text(message.body), "blocks": []}
+        body = {"text": message.body["text"], "blocks": message.body["blocks"]}
+        if message.simple:
+            return simplified(body)
+        return body if self._city.config.slack.tables else simplified(body, [TABLE])
+
     def _later(self, message: Outgoing, problem: str) -> None:
         if message.method in LANES["asides"] and message.attempts + 1 >= _ASIDE_ATTEMPTS:
             return self._abandon(message, problem)
+        if message.attempts + 1 >= _TRIES_BEFORE_ALARM:
+            self._note_undeliverable(message, f"Slack keeps failing ({problem})")
         log.warning("%s failed (%s) and will be tried again.", message.method, problem)
         due_at = self._city.clock() + min(2 ** min(message.attempts, 10) / 2, _LONGEST_PAUSE)
         return self._outbox.update(
@@ -181,7 +227,10 @@ class Sender:
             self._outbox.update(message, pending=False, problem=problem)
 
 
-def _content(message: Outgoing) -> dict[str, Any]:
-    if message.plain:
-        return {"text": as_plain_text(message.body), "blocks": []}
-    return {"text": message.body["text"], "blocks": message.body["blocks"]}
+def tag_of(posted: dict[str, Any]) -> str | None:
+    tag: str | None = (posted.get("metadata") or {}).get("event_payload", {}).get("tag")
+    return tag
+
+
+def _mark(message: Outgoing) -> dict[str, Any]:
+    return {"tag": message.tag} | ({"reposts": message.reposts} if message.reposts else {})

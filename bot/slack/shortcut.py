@@ -58,8 +58,8 @@ def send(city: City, sent: Sent, user: str) -> str:
 
 def _answer(workspace: Workspace, body: dict[str, Any]) -> Message:
     message, user, channel = body["message"], body["user"]["id"], body["channel"]["id"]
-    config = (workspace.around(channel) or workspace.first).config
-    refuse_guests(config, workspace.person(config, user, body["user"].get("team_id")))
+    here = workspace.around(channel) or workspace.first
+    refuse_guests(here.config, workspace.clicker(here, body))
     if message.get("user") == workspace.me.user_id:
         raise Refusal("That message is my own.")
     text, _, _, unread = words_of(message, workspace.me.user_id)

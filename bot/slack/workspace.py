@@ -2,28 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 from bot.city.city import City
 from bot.city.leads import Person
 from bot.city.refusals import Refusal
 from bot.city.setup import slug
 from bot.config import Config
-
-
-class Identity(NamedTuple):
-    """From `auth.test`."""
-
-    user_id: str = ""
-    bot_id: str = ""
-    team_id: str = ""
-    url: str = ""
+from bot.slack.directory import Directory, Identity
 
 
 @dataclass(frozen=True)
 class Workspace:
     me: Identity
     cities: Sequence[City]
+    directory: Directory
 
     @property
     def first(self) -> City:
@@ -40,9 +33,17 @@ class Workspace:
         """The city that is meant when none is named."""
         return self.of_channel(channel) if self.cities[1:] else self.first
 
-    def person(self, config: Config, user: str, team: str | None) -> Person:
-        home_teams = (None, "", self.me.team_id, *config.slack.home_teams)
-        return Person(user, guest=team not in home_teams)
+    def person(self, city: City, user: str, team: str | None) -> Person:
+        """It may call Slack. On Enterprise Grid, a listed lead is staff in any workspace."""
+        staff = team in city.config.slack.home_teams or self.directory.is_staff(user, team)
+        listed = not staff and bool(self.me.enterprise_id) and city.leads.has(Person(user))
+        return Person(user, guest=not (staff or listed))
+
+    def clicker(self, city: City, body: dict[str, Any]) -> Person:
+        team, user = body.get("team") or {}, body["user"]
+        self.directory.learn(team.get("id"), team.get("enterprise_id"))
+        self.directory.learn(user.get("team_id"), user.get("enterprise_id"))
+        return self.person(city, user["id"], user.get("team_id"))
 
 
 def refuse_guests(config: Config, person: Person) -> None:

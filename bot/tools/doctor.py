@@ -1,4 +1,4 @@
-"""Checks a deployment, and gives the remedy for each failure. It posts nothing."""
+"""Checks a deployment, and gives the remedy for each failure."""
 
 import time
 from collections import defaultdict
@@ -20,11 +20,15 @@ from bot.cards.zone import zone_card
 from bot.city.setup import CitySetup, choose_city, ignored_settings, load_cities, only_city
 from bot.config import MINUTE, Config
 from bot.feeds.parser import Feed
-from bot.feeds.sources import fetch
+from bot.feeds.pulling import fetch
 from bot.feeds.spacing import stored_spacing_warning
+from bot.feeds.unmatched import unmatched_names
 from bot.settings import Settings, reveal
-from bot.slack.client import FOR_NAMES, SCOPES, error_code, explain_failure, slack_client
+from bot.slack.client import FOR_NAMES, SCOPES, error_code, explain_failure, identify, slack_client
+from bot.slack.directory import Directory
 from bot.tools.reader_check import check_reader
+from bot.tools.surfaces import try_surfaces
+from storage.database import sqlite_warning
 from storage.store import Store
 
 
@@ -34,7 +38,7 @@ class Check(NamedTuple):
     detail: str
 
 
-def examine(settings: Settings, only: str | None = None) -> Iterator[Check]:
+def examine(settings: Settings, only: str | None = None, post: bool = True) -> Iterator[Check]:
     yield _check("settings", partial(_settings, settings))
     cities: list[CitySetup] = []
     parsed = _check(
@@ -55,6 +59,8 @@ def examine(settings: Settings, only: str | None = None) -> Iterator[Check]:
         if token.ok:
             yield from _in_slack(settings, cities, client)
             yield _check("cards", partial(_cards, config, client))
+            for city in (each for each in cities if post and each.channels):
+                yield _check(_of(city, "surfaces"), partial(try_surfaces, client, city.channels[0]))
     yield _check("model", partial(check_reader, settings, config))
     for city in cities:
         yield _check(_of(city, "database"), partial(_database, city.db))
@@ -141,8 +147,9 @@ def _membership(client: WebClient, channel: str) -> str:
 
 def _leads(city: CitySetup, client: WebClient) -> str:
     people = {each for each in city.leads if not each.startswith("S")}
+    directory = Directory(client, identify(client), city.config.slack.home_teams)
     for group in set(city.leads) - people:
-        people |= set(client.usergroups_users_list(usergroup=group)["users"])
+        people |= set(directory.members_of(group))
     if not people:
         where = "the city's `leads`" if city.name else "ZONEBOT_LEADS"
         raise ZonebotError(f"Nobody can approve: put user or group ids in {where}.")
@@ -167,7 +174,8 @@ def _database(path: Path) -> str:
     existed = path.exists()
     if (verdict := Store(path).db.integrity()) != "ok":
         raise ZonebotError(f"It is damaged ({verdict[:80]}): restore a backup.")
-    return f"{path} {'passes its integrity check' if existed else 'was created'}"
+    said = f"{path} {'passes its integrity check' if existed else 'was created'}"
+    return ". ".join(filter(None, [said, sqlite_warning()]))
 
 
 def _history(city: CitySetup) -> str:
@@ -182,9 +190,11 @@ def _history(city: CitySetup) -> str:
 
 
 def _feed(city: CitySetup) -> str:
-    config, now, newest = city.config, time.time(), Store(city.db).snapshots.newest_time()
+    config, now, snapshots = city.config, time.time(), Store(city.db).snapshots
+    newest, zones, remarks = snapshots.newest_time(), snapshots.zones(), []
     if source := reveal(city.feed):
-        feed = Feed(fetch(source), config, now)
+        feed = Feed(fetch(source, config.feed), config, now, zones)
+        zones, remarks = [*zones, *feed.by_zone], feed.remarks
         newest = max((row[1] for row in feed.rows()), default=None)
         if feed.refused:
             raise ZonebotError(f"{feed.refused} rows need mending. {feed.problems[0]}")
@@ -195,4 +205,10 @@ def _feed(city: CitySetup) -> str:
         raise ZonebotError(
             f"The newest snapshot is {age(now - newest)} old: check what sends them."
         )
-    return f"the newest snapshot is {age(now - newest)} old"
+    if unmatched := list(unmatched_names(config, zones)):
+        remarks.append(
+            f"The settings name zones that no snapshot has: {'; '.join(unmatched[:20])}."
+        )
+    return " ".join([f"the newest snapshot is {age(now - newest)} old.", *remarks]).removesuffix(
+        "."
+    )

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from bot.cards.blocks import as_plain_text, escape
 from bot.city.city import City
 from bot.city.setup import CitySetup
 from bot.config import Config
+from bot.feeds.suspicion import admit
 from bot.watch.feed_watch import watch_feed
 from bot.watch.poll import poll
 from bot.zones.reconsider import reconsider_next
@@ -77,7 +80,8 @@ def replay(
     store.snapshots.add(history)
     for at, batch in progress(sorted(polls.items())):
         now, posted = at, store.outbox.last_row()
-        store.snapshots.add(batch)
+        for _, wave in groupby(sorted(batch, key=itemgetter(1)), itemgetter(1)):
+            admit(store, list(wave), config)
         watch_feed(city)
         _settle(city)
         poll(city)

@@ -24,6 +24,7 @@ _MOST_NAMED = 10
 _ENDINGS = {
     "recovered": "🟢 Recovered",
     "no data": "⚪ No recent snapshot",
+    "suspect": "⚠️ Numbers in doubt",
     "snoozed": "💤 Snoozed",
 }
 
@@ -147,6 +148,7 @@ def _show(
         for ending, label in _ENDINGS.items()
         if (names := [z for z, how in endings.items() if how == ending and z not in still_open])
     ]
+    blind = any(how in ("no data", "suspect") for z, how in endings.items() if z not in still_open)
     since = f"Since {city.config.clock_time(alert.at)}"
     usual = {
         zone: now for zone, now in still_open.items() if zone in known and not known[zone].unusual
@@ -159,7 +161,7 @@ def _show(
         for zone, each in foreseen.items()
     ]
     body = overview.alert(
-        city.name, alert.news, lines, closed, since, zone_lines(city, usual), ahead
+        city.name, alert.news, lines, closed, since, zone_lines(city, usual), ahead, blind
     )
     city.send(alert.thread.key, alert.channel, body)
 

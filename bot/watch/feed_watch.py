@@ -1,6 +1,7 @@
 """Pulls the feed, and tells the channel once when it fails or goes quiet, once when it is back."""
 
 import logging
+import zlib
 
 from agent.errors import ZonebotError
 from bot.cards import blocks
@@ -8,15 +9,17 @@ from bot.cards.reasons import age
 from bot.city.city import City
 from bot.config import MINUTE
 from bot.feeds.ingest import ingest
-from bot.feeds.sources import fetch
+from bot.feeds.pulling import fetch, may_be_cut
 from bot.settings import reveal
+from bot.watch.feed_news import remember_what_was_left_out, tell_feed_news
 from storage.database import StorageError
 from storage.outbox import Priority
+from storage.records import Bookmarks
 from storage.rows import new_id
 
 log = logging.getLogger(__name__)
 
-_DOWN, _FAILURES = "feed_down", "feed_failures"
+_DOWN, _FAILURES, _ENDING = "feed_down", "feed_failures", "feed_ending"
 _FAILURES_BEFORE_SPEAKING = 2  # One dropped connection is not news.
 
 
@@ -33,6 +36,7 @@ def watch_feed(city: City) -> None:
         elif not (problem or failure) and bookmarks.get(_DOWN):
             bookmarks.set(_DOWN, False)
             _say(city, "🟢 The snapshot feed is back.")
+        tell_feed_news(city, feed_is_down=bool(problem or failure))
 
 
 def _pull(city: City) -> str | None:
@@ -40,15 +44,28 @@ def _pull(city: City) -> str | None:
     if source is None:
         return None
     try:
-        result = ingest(city.store, fetch(source), city.config, city.clock())
+        data = fetch(source, city.config.feed)
+        if _is_unfinished(city.store.bookmarks, data):
+            return "Its last row is cut short: it may be half written."
+        result = ingest(city.store, data, city.config, city.clock())
     except StorageError:
         raise
     except ZonebotError as error:
         log.warning("%s", error)
         return str(error)
+    remember_what_was_left_out(city.store, result)
     if result.refused:
         log.warning("The feed had %d bad rows. %s", result.refused, result.problems[0])
     return None if result.accepted else f"Every row was refused. {result.problems[0]}"
+
+
+def _is_unfinished(bookmarks: Bookmarks, data: bytes) -> bool:
+    """A feed that used to end its last line now stops in a number. It is whole if it stays so."""
+    ends_its_lines, last = bookmarks.get(_ENDING, (False, None))
+    cut = zlib.crc32(data) if may_be_cut(data) else None
+    unfinished = bool(ends_its_lines) and cut not in (None, last)
+    bookmarks.set(_ENDING, (cut is None or unfinished, cut))
+    return unfinished
 
 
 def _silence(city: City) -> str | None:

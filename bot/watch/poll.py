@@ -73,7 +73,9 @@ def _track_episodes(city: City, zones: Survey, held: set[str]) -> list[Episode]:
         if ending is None:
             episodes[episode.zone] = episode
             continue
-        endings[episode.id] = ending
+        endings[episode.id] = (
+            "suspect" if ending == "no data" and store.suspicions.on(episode.zone) else ending
+        )
         if state and ending == "recovered":
             report_recovery(city, episode.zone, episode.opened_at, state)
     store.episodes.close(endings, now)

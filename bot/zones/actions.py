@@ -10,7 +10,7 @@ from bot.cards import notices
 from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.config import MINUTE, Config
-from bot.zones import audit, budget
+from bot.zones import audit, budget, restores
 from storage.actions import Action, Delivery, DeliveryKind, Extension
 from storage.holds import Hold
 from storage.outbox import Priority
@@ -26,6 +26,7 @@ def check(city: City, zone: str, plan: Evaluation, seconds: float) -> None:
     """Refuses what may not start, whoever approves it."""
     for held in filter(city.store.holds.on, filter(None, (zone, plan.neighbour))):
         raise Refusal(f"Nothing was applied: {held} is on hold.")
+    restores.refuse_until_seen(city.store)
     _check_rules(city, zone, plan)
     budget.require(city, plan.cost(seconds), city.clock(), city.store.actions.in_force(zone))
 
@@ -67,6 +68,7 @@ def start(
 def extend(city: City, action: Action, lead: str) -> None:
     step = Extension(by=lead, at=city.clock(), until=action.ends_at + window(city.config))
     longer = action.model_copy(update={"ends_at": step.until})
+    restores.refuse_until_seen(city.store)
     _check_rules(city, action.zone, action.plan)
     budget.require(city, longer.spent - action.spent, action.starts_at)
     city.store.actions.update(action, ends_at=step.until, extensions=[*action.extensions, step])

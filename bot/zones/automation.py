@@ -11,7 +11,7 @@ from bot.cards.view import ActionView
 from bot.city.city import City
 from bot.city.refusals import Refusal
 from bot.config import MINUTE
-from bot.zones import actions, audit
+from bot.zones import actions, audit, restores
 from bot.zones.survey import Survey, imbalanced, survey
 from storage.actions import RULE, Action
 from storage.cards import Card
@@ -59,6 +59,8 @@ def stopped(city: City) -> str | None:
     store = city.store
     if pause_of(store):
         return "a lead has paused it"
+    if restores.waits_for_a_lead(store):
+        return "I was restored from a backup, and no lead has resumed work"
     if city.broken_settings:
         return "an edit of the settings is broken"
     if city.unheard or store.notes.count("new"):
@@ -164,4 +166,7 @@ def _draw(city: City, card: Card) -> None:
 
 
 def _is_recent(city: City, action: Action) -> bool:
+    """What a lead did to one stays on show."""
+    if action.ended_by or action.extensions:
+        return True
     return action.ended_at is None or action.ended_at > city.clock() - _AFTER_A_HOLD

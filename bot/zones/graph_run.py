@@ -84,7 +84,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         pick_only=city.rehearsing,
     )
     snapshot = store.snapshots.latest(zone)
-    if snapshot is None or not usable(snapshot, city.config, city.clock()):
+    if snapshot is None or not usable(city, snapshot):
         return Run(context.run_id, None, None, snapshot.at if snapshot else None, events)
     facts: AgentInput = {
         "zone": snapshot,

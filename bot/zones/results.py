@@ -40,7 +40,15 @@ def report_results(city: City, zone: str) -> Action | None:
             _give_none(city.store, action, "it was cut short")
         elif deliveries and deliveries[0].state != "sent":
             _give_none(city.store, action, "it may never have been applied")
-        elif snapshot and action.ended_at <= snapshot.at <= action.ended_at + patience:
+        elif store.suspicions.any_between(
+            zone, action.starts_at, action.ended_at + window(city.config)
+        ):
+            _give_none(city.store, action, "the feed was wrong at the time")
+        elif (
+            snapshot
+            and action.ended_at <= snapshot.at <= action.ended_at + patience
+            and not store.suspicions.on(zone)
+        ):
             _report(city, action, snapshot)
             ran_out = action if action.end_reason == RAN_OUT and not action.rule else None
         elif city.clock() >= action.ended_at + patience:

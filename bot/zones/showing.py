@@ -68,6 +68,7 @@ def private_view(city: City, zone: str, run: Run) -> CardView:
         hold=hold,
         record=Record(actions=_with_calls(store, _zones_action(city, zone, hold))),
         track_record=track_record(store, run.decision),
+        suspect=store.suspicions.on(zone),
         others_unread=_others_unread(city, zone, None),
     )
 
@@ -112,6 +113,7 @@ def _view(city: City, card: Card, current: Card | None) -> CardView:
         link=link_to(city, current) if current and not is_current else None,
         track_record=track_record(store, stored.decision if stored else None),
         landmark=_landmark(store, note, card.zone) if note else None,
+        suspect=bool(stored and not stored.decision and store.suspicions.on(card.zone)),
         others_unread=_others_unread(city, card.zone, note) if is_current else 0,
         model=city.reader if city.has_model else None,
         ping=city.leads.mentions(but_not=card.clicked_by) if calls_leads else "",

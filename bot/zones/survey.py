@@ -7,14 +7,15 @@ from agent.imbalance import Imbalance, assess
 from agent.reading.findings import CITYWIDE
 from agent.zone import Snapshot
 from bot.city.city import City
-from bot.config import MINUTE, Config
+from bot.config import MINUTE
 from storage.snapshots import to_snapshot
 
 Survey = dict[str, Imbalance]  # Worst first.
 
 
-def usable(snapshot: Snapshot, config: Config, now: float) -> bool:
-    return now - snapshot.at <= config.timing.unusable_minutes * MINUTE
+def usable(city: City, snapshot: Snapshot) -> bool:
+    fresh = city.clock() - snapshot.at <= city.config.timing.unusable_minutes * MINUTE
+    return fresh and not city.store.suspicions.on(snapshot.zone)
 
 
 def survey(
@@ -39,11 +40,11 @@ def imbalanced(zones: Survey) -> Survey:
 
 
 def _assess(city: City, zones: Sequence[str], said: Callable[[str], Sequence[Statement]]) -> Survey:
-    config, found = city.config, {}
+    config, found, suspect = city.config, {}, city.store.suspicions.zones()
     oldest = city.clock() - config.timing.unusable_minutes * MINUTE
     for row in city.store.snapshots.latest_rows(None if CITYWIDE in zones else zones):
         zone, at, drivers = row[:3]
-        if at >= oldest:
+        if at >= oldest and zone not in suspect:
             requests: float = row[3]
             if statements := said(zone):
                 requests = correct(to_snapshot(row), statements, config.economics).requests

@@ -154,3 +154,10 @@ def test_the_rules_hold_nine_plain_emergencies_in_ten_and_at_most_one_look_alike
 )
 def test_danger_in_a_list_of_zones_is_in_each_of_them(text, places):
     assert [danger.place for danger in read(text).dangers] == places
+
+
+@pytest.mark.parametrize("zone", ["King’s Cross", "Kings Cross"])
+@pytest.mark.parametrize("typed", ["king's cross", "Kings Cross"])
+def test_a_zone_is_found_with_or_without_its_apostrophe(zone, typed):
+    [mention] = ZoneFinder({zone: ()}, {}, load_vocabulary()).find(f"rain at {typed}")
+    assert mention.zones == (zone,)

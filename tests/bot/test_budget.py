@@ -43,11 +43,14 @@ def test_a_short_budget_gives_the_best_that_fits_and_the_channel_hears_twice(tow
     assert "this is the best that fits" in words(second)
     assert ["80%" in each for each in news(town)] == [True]
     town.click(second, "Approve")
+    town.click(third, "Approve")
+    town.snapshot("Old Town", 10, 35)
+    last = town.card("Old Town: dry")
     town.restart()
     town.poll()
 
     assert spent(town) <= 30
-    assert "over today's budget" in words(third)
+    assert "Old Town: do nothing" in words(last)
     assert ["is spent" in each for each in news(town)] == [False, True]
 
 

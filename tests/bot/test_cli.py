@@ -220,7 +220,7 @@ def test_doctor_passes_a_healthy_deployment(zonebot, empty_shift, model_server):
     )
 
     assert error is None
-    assert len(out.splitlines()) == 12
+    assert len(out.splitlines()) == 13
     assert empty_shift.slack.top_level() == []
 
 
@@ -246,7 +246,7 @@ def test_doctor_gives_a_remedy_for_each_failure(zonebot, empty_shift):
         "zonebot ingest",
     ):
         assert remedy in out
-    assert error == "zonebot: 5 checks failed."
+    assert error == "zonebot: 6 checks failed."
     assert "xapp-wrong" not in out
 
 

@@ -81,7 +81,7 @@ def test_posts_keep_to_one_a_second_with_clicks_and_notes_ahead_of_alerts(shift)
 
 
 def test_refused_blocks_fall_back_to_plain_text(shift):
-    shift.slack.faults[POST].append("invalid_blocks")
+    shift.slack.faults[POST].extend(["invalid_blocks"] * 2)
 
     card = shift.card("raining at the stadium")
 

@@ -33,6 +33,13 @@ def advance(shift, minutes, **more_requests):
     shift.poll()
 
 
+def zone_chart(shift, zone):
+    """It follows the answer, as a message of its own."""
+    shift.zone(zone)
+    *_, message = shift.workspace.messages.values()
+    return chart_of(message)
+
+
 def chart_of(message):
     [chart] = [each["chart"] for each in message["blocks"] if each["type"] == "data_visualization"]
     return {line["name"]: [point["value"] for point in line["data"]] for line in chart["series"]}
@@ -107,14 +114,14 @@ def test_the_usual_outlives_the_pruning_of_snapshots(shift):
 def test_a_scheduled_note_moves_the_forecast_and_is_news_if_that_is_unusual(shift):
     shift.restart({"economics": {"event_demand": 2}})
     advance(shift, 15)
-    before = chart_of(shift.zone("downtown"))["Gap, then forecast"]
+    before = zone_chart(shift, "downtown")["Gap, then forecast"]
 
     shift.say("Downtown concert lets out at 10pm")
     shift.poll()
     shift.wait(20)
     shift.poll()
 
-    after = chart_of(shift.zone("downtown"))["Gap, then forecast"]
+    after = zone_chart(shift, "downtown")["Gap, then forecast"]
     assert after[-1] > before[-1] + 80
     assert "Foreseen: Downtown" in words(*shift.slack.top_level())
 
@@ -126,7 +133,7 @@ def test_a_card_says_when_a_blip_should_close_by_itself(shift):
 
 
 def test_a_chart_has_a_text_form_for_where_slack_refuses_it(shift):
-    assert len(chart_of(shift.zone("midtown"))["Usual"]) == 11
+    assert len(zone_chart(shift, "midtown")["Usual"]) == 11
 
     shift.restart({"slack": {"charts": False}})
 

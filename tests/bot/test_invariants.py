@@ -1,4 +1,4 @@
-"""Whatever people do, in whatever order, the five invariants of docs/architecture.md hold.
+"""Whatever people do, in whatever order, the invariants of docs/architecture.md hold.
 
 The machine keeps its own account of what was said, and compares that with what Slack shows.
 """
@@ -6,19 +6,21 @@ The machine keeps its own account of what was said, and compares that with what 
 import copy
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from agent import build_agent, wording
 from agent.corrections import Statement
 from bot.sandbox.workspace import GUEST, LEAD, OPERATOR, SECOND_LEAD
 from bot.zones.limits import limits_for
-from tests.support.shift import Shift
-from tests.support.slack import controls, words
+from tests.support.shift import FRIDAY_NIGHT, Shift
+from tests.support.slack import action, controls, words
 
 CAPS = {"Airport": 1.4, "Downtown": 2.0}
 NEWS = {
@@ -32,6 +34,20 @@ ZONE = st.sampled_from(sorted(CAPS))
 SAID = st.sampled_from(sorted(NEWS))
 PERSON = st.sampled_from([LEAD, LEAD, LEAD, SECOND_LEAD, OPERATOR, GUEST])
 INDEX = st.integers(0, 3)
+BUDGET, BAN_FROM = 60, FRIDAY_NIGHT + 20 * 60
+MONEY = {
+    "budget": {"daily": BUDGET},
+    "rules": [
+        {"name": "Ban", "zones": "Downtown", "hours": "21:20-21:00", "forbid": "surge_pricing"},
+        {
+            "name": "Auto",
+            "zones": "Airport",
+            "auto_approve": ["demand_redirect", "driver_reposition", "surge_pricing"],
+            "max_level": 1.2,
+            "max_cost": 30,
+        },
+    ],
+}
 GRAPH = build_agent()
 NOTE_SECONDS, FRESH_SECONDS = 90 * 60, 60 * 60
 
@@ -51,10 +67,17 @@ class FridayNight(RuleBasedStateMachine):
         self.shift = Shift(self.folder)
         self.shift.restart({"zones": {zone: {"surge_cap": cap} for zone, cap in CAPS.items()}})
         self.notes, self.seen = [], []  # `seen` keeps old copies of cards, as open phones do.
-        self.fixed, self.audited = set(), 0
+        self.fixed, self.audited, self.money = set(), 0, False
         for zone in CAPS:
             self.shift.snapshot(zone, 20, 36)
             self.note(zone, "dry")
+
+    @initialize(money=st.booleans())
+    def with_or_without_rules_and_a_budget(self, money):
+        self.money = money
+        if money:
+            self.shift.restart(MONEY)
+            self.shift.settle()
 
     def teardown(self):
         try:
@@ -130,6 +153,7 @@ class FridayNight(RuleBasedStateMachine):
         user=PERSON,
         label=st.sampled_from(
             [
+                "Confirm",
                 "Extend",
                 "End now",
                 "Lift hold",
@@ -141,6 +165,35 @@ class FridayNight(RuleBasedStateMachine):
     )
     def click(self, index, user, label):
         self._click(label, index, user)
+
+    @rule(
+        zone=ZONE,
+        terms=st.sampled_from(["1.3x", "2x for an hour", "$2 bonus", "$3 credit for 30 min"]),
+        confirmed=st.booleans(),
+    )
+    def own_terms(self, zone, terms, confirmed):
+        self.shift.say(f"@zonebot {terms} in {zone}", LEAD)
+        if confirmed:
+            self._click("Confirm", 0, LEAD)
+
+    @rule(crash=st.booleans())
+    def two_leads_click_everything_at_once(self, crash):
+        clicks = [
+            (lead, card["ts"], action(card, label))
+            for label in ("Approve", "Confirm", "Extend")
+            for card in self.shift.offering(label)
+            for lead in (LEAD, SECOND_LEAD)
+        ]
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda click: self.shift.workspace.click(*click), clicks))
+        if crash:  # Before anything was sent. The fault run kills the real process.
+            self.shift.restart()
+        self.shift.settle()
+
+    @precondition(lambda self: self.money)
+    @rule(verb=st.sampled_from(["pause", "resume"]), user=PERSON)
+    def pause_or_resume(self, verb, user):
+        self.shift.zone(verb, user)
 
     @rule(index=INDEX, traffic=st.sampled_from(["light", "moderate"]))
     def fix(self, index, traffic):
@@ -196,7 +249,7 @@ class FridayNight(RuleBasedStateMachine):
     def a_verdict_is_never_erased_and_a_running_action_can_be_ended(self):
         shown = words([m for m in self.shift.workspace.messages.values() if "only_for" not in m])
         for entry in self.shift.store.audit.all():
-            if entry.event in ("approved", "rejected", "extended"):
+            if entry.event in ("approved", "rejected", "extended") and entry.actor != "rule:Auto":
                 when = self.shift.city.config.clock_time(entry.at)
                 assert f"{entry.event.capitalize()} by <@{entry.actor}> at {when}" in shown
         endable = {controls(card)["End now"]["value"] for card in self.shift.offering("End now")}
@@ -207,7 +260,7 @@ class FridayNight(RuleBasedStateMachine):
         running = {}
         for event in self.shift.slack.delivered():
             data = event["data"]
-            assert data["approver"] in (LEAD, SECOND_LEAD)
+            assert data["approver"] in (LEAD, SECOND_LEAD, "rule:Auto")
             assert data["policy"] != "surge_pricing" or data["level"] <= CAPS[data["zone"]]
             if event["type"] == "action.started":
                 assert data["zone"] not in running
@@ -217,6 +270,31 @@ class FridayNight(RuleBasedStateMachine):
         store = self.shift.store
         assert running == {action.zone: action.id for action in store.actions.all_in_force()}
         assert not any(store.holds.on(zone) for zone in running)
+
+    @precondition(lambda self: self.money)
+    @invariant()
+    def the_receiver_is_never_sent_more_than_the_budget_or_what_a_rule_forbids(self):
+        costs, days = {}, {}
+        for event in self.shift.slack.delivered():
+            data, at = event["data"], datetime.fromisoformat(event["timestamp"]).timestamp()
+            costs[data["action_id"]] = data["cash_cost"]
+            days[data["action_id"]] = day = data["start"][:10]
+            assert sum(cost for key, cost in costs.items() if days[key] == day) <= BUDGET + 0.01
+            if data["policy"] == "surge_pricing" and event["type"] != "action.ended":
+                assert data["level"] <= 1.2 if data["zone"] == "Airport" else at < BAN_FROM
+            if data["rule"] and event["type"] == "action.started":
+                assert data["zone"] == "Airport"
+                assert data["cash_cost"] <= 30
+        assert costs == {each.id: each.spent for each in self.shift.store.actions.all()}
+
+    @invariant()
+    def nothing_automatic_starts_while_paused_or_within_an_hour_of_a_hold(self):
+        paused, released = False, 0
+        for entry in self.shift.store.audit.all():
+            paused = {"paused": True, "resumed": False}.get(entry.event, paused)
+            if entry.event == "released" and entry.zone != "Downtown":
+                released = entry.at
+            assert entry.actor != "rule:Auto" or (not paused and entry.at - released >= 3600)
 
     @invariant()
     def nothing_has_broken(self):
@@ -234,13 +312,14 @@ class FridayNight(RuleBasedStateMachine):
             }
 
     def _every_action_gets_its_result(self):
-        self.shift.wait(61)
+        over, running = self.shift.now + 1, self.shift.store.actions.all_in_force()
+        self.shift.wait(max([61, *((a.ends_at - over) / 60 + 1 for a in running)]))
         for zone in CAPS:
             self.shift.snapshot(zone, 20, 36)
         self.shift.settle()
         public = words([m for m in self.shift.workspace.messages.values() if "only_for" not in m])
-        actions = self.shift.store.actions.all()
-        assert public.count("📊") + public.count("No result") >= len(actions)
+        actions = [each for each in self.shift.store.actions.all() if each.starts_at < over]
+        assert public.count("📊") + public.count("No result") >= sum(not a.rule for a in actions)
         assert all(action.outcome for action in actions)
 
     def _decide(self, zone):
@@ -282,9 +361,9 @@ class FridayNight(RuleBasedStateMachine):
         return self.shift.now - self.shift.store.snapshots.latest(zone).at <= FRESH_SECONDS
 
     def _the_clock_struck(self):
-        """A step takes a second or two, in which something may run out."""
+        """A step takes a second or two, in which something may run out or start by itself."""
         entries = self.shift.store.audit.all()[self.audited :]
-        return any(entry.event in ("expired", "ended") for entry in entries)
+        return any(entry.event in ("expired", "ended", "approved") for entry in entries)
 
     def _proposal_ids(self):
         return [controls(card)["Approve"]["value"] for card in self.shift.offering("Approve")]
@@ -308,4 +387,4 @@ class FridayNight(RuleBasedStateMachine):
 
 
 TestFridayNight = FridayNight.TestCase
-TestFridayNight.settings = settings(max_examples=20, stateful_step_count=30)
+TestFridayNight.settings = settings(max_examples=24, stateful_step_count=30)

@@ -259,7 +259,7 @@ def test_a_balanced_zone_keeps_its_note_and_warns_when_it_would_tip(shift):
     card = shift.card("concert letting out in Old Town")
     assert words(card).startswith("Old Town: do nothing")
     assert "The rules reader sees an event on" in words(card)
-    assert "That would tip it" in words(card)
+    assert "That would unbalance it" in words(card)
     assert "Approve" not in controls(card)
 
     shift.click(card, "Run the full check", OPERATOR)

@@ -31,6 +31,8 @@ HISTORY = {"channels:history", "groups:history"}
 SCOPES_OF = {
     "apps_connections_open": set(),
     "auth_test": set(),
+    "auth_teams_list": set(),
+    "chat_delete": {"chat:write"},
     "blocks_validate": set(),
     "chat_postEphemeral": {"chat:write"},
     "chat_postMessage": {"chat:write"},

@@ -177,3 +177,35 @@ def test_no_zones_webhook_waits_on_anothers(slack, service):
         eventually(lambda: len(slack.delivered()) == 2)
         assert not any(each.attempts for each in bot.bot.cities[0].store.deliveries.all())
         slack.hangs_on = set()
+
+
+def test_health_shows_an_undeliverable_channel_and_a_failing_webhook(slack, service):
+    def problems():
+        return " ".join(http(bot, "GET", "/healthz").json()["problems"])
+
+    with service() as bot:
+        feed(bot)
+        ts = slack.workspace.say(OPERATOR, "raining at the airport")["ts"]
+        [card] = eventually(lambda: slack.replies(ts))
+        slack.receiver_status = 410
+        slack.choose_fault = lambda method: method == "chat.update" and "is_archived"
+        slack.workspace.click(LEAD, card["ts"], action(card, "Approve"))
+        eventually(lambda: "the webhook is failing: the receiver answered HTTP 410" in problems())
+        eventually(lambda: f"cannot be delivered to the channel {CHANNEL}" in problems())
+
+
+def test_a_real_cost_needs_the_token_a_known_action_and_an_amount(slack, service):
+    with service() as bot:
+        feed(bot)
+        ts = slack.workspace.say(OPERATOR, "raining at the airport")["ts"]
+        [card] = eventually(lambda: slack.replies(ts))
+        slack.workspace.click(LEAD, card["ts"], action(card, "Approve"))
+        known = eventually(slack.delivered)[0]["data"]["action_id"]
+
+        def post(action_id, amount, headers=TOKEN):
+            path, body = f"/actions/{action_id}/cost", {"cash_cost": amount}
+            return http(bot, "POST", path, json=body, headers=headers).status_code
+
+        assert [post(known, 5, {}), post("nope", 5), post(known, -1)] == [401, 404, 422]
+        assert post(known, 31.5) == 200
+        assert bot.bot.cities[0].store.actions[known].spent == 31.5

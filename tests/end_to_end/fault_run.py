@@ -1,4 +1,4 @@
-"""A seeded Friday night against the real process. `make faults` runs the long version."""
+"""A seeded Friday night in two cities, against the real process. `make faults` is the long one."""
 
 import json
 import random
@@ -6,24 +6,50 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bot.sandbox.workspace import LEAD, OPERATOR
+from bot.sandbox.workspace import CHANNEL, LEAD, LEADS_GROUP, OPERATOR, SECOND_CHANNEL, SECOND_LEAD
+from storage.holds import Hold
 from storage.store import Store
 from tests.support.models import ModelServer
 from tests.support.process import eventually, start
 from tests.support.slack import FaultySlack, action, controls, words
 
 NEWS = ["raining", "gridlocked", "dry now", "concert letting out", "roads are clear"]
-OTHER_ZONES = 20
+OTHER_ZONES, AUTOMATIC_ZONES = 20, 4
+CITIES = {"north": CHANNEL, "south": SECOND_CHANNEL}
+HELD, BUDGET_AN_APPROVAL = "Depot 0", 20
+# Nothing lapses and nothing is alerted, so each note must have exactly one reply. The day of the
+# budget is the run's own.
+CONFIG = """
+timezone = "{timezone}"
+alerts.open_gap = 1000
+budget.daily = {budget}
+groups.clinics = {clinics}
+groups.depots = {depots}
+[timing]
+proposal_minutes = 240
+action_minutes = 120
+stale_minutes = 120
+unusable_minutes = 120
+[[rules]]
+name = "Ban"
+zones = "clinics"
+forbid = "surge_pricing"
+[[rules]]
+name = "Auto"
+zones = "depots"
+auto_approve = ["surge_pricing", "demand_redirect"]
+max_level = 1.3
+"""
 
 
 class Night:
     def __init__(self, folder, slack, model, seed):
         self.folder, self.slack, self.model = folder, slack, model
         self.dice, self._fault_dice = random.Random(seed), random.Random(seed + 1)
-        self.faults, self.stormy, self.process = Counter(), True, None
+        self.faults, self.stormy, self.process, self.approved = Counter(), True, None, 0
         self.notes, self.chatter, self.to_approve = [], [], []
         slack.retry_after, slack.choose_fault = 1, self._choose_fault
 
@@ -35,7 +61,8 @@ class Night:
         return None
 
     def boot(self):
-        settings = {"model": "ollama", "model_url": self.model.url, "catch_up_seconds": 3}
+        settings = {"model": "ollama", "model_url": self.model.url, "cities": "cities.toml"}
+        settings |= {"catch_up_seconds": 3 + len(self.notes) / 200, "poll_seconds": 1}
         self.process = start(self.folder, "run", **self.slack.settings(), **settings)
 
     def await_connection(self):
@@ -54,8 +81,8 @@ class Night:
         self.boot()
 
     def post(self, zone, approve):
-        workspace = self.slack.workspace
-        note = workspace.say(OPERATOR, f"Sector {zone}: {self.dice.choice(NEWS)}")
+        workspace, channel = self.slack.workspace, self.dice.choice(list(CITIES.values()))
+        note = workspace.say(OPERATOR, f"Sector {zone}: {self.dice.choice(NEWS)}", None, channel)
         self.notes.append(note["ts"])
         if approve:
             self.to_approve.append(note["ts"])
@@ -77,7 +104,7 @@ class Night:
             self.faults["receiver down"] += self.slack.receiver_status != 200
 
     def click(self):
-        """As an impatient lead does: again and again, until the card shows that it worked."""
+        """As two impatient leads do: together, and until the card shows how it ended."""
         for ts in list(self.to_approve):
             for card in self.slack.replies(ts):
                 with self.slack.workspace.lock:
@@ -85,10 +112,20 @@ class Night:
                     clicked = label and action(card, label)
                 if "Approved by" in words(card):
                     self.to_approve.remove(ts)
+                    self.approved += 1
                 elif clicked and self.slack.sockets.connections:
-                    with suppress(TimeoutError):
-                        self.slack.workspace.click(LEAD, card["ts"], clicked)
+                    with ThreadPoolExecutor() as threads:  # An ack may time out.
+                        for lead in (LEAD, SECOND_LEAD):
+                            threads.submit(self.slack.workspace.click, lead, card["ts"], clicked)
+                elif not clicked and "do nothing" in card["text"]:
+                    self.to_approve.remove(ts)
+                    self.faults["over budget"] += "budget" in words(card)
         return not self.to_approve
+
+    def answers(self):
+        with self.slack.workspace.lock:
+            messages = list(self.slack.workspace.messages.values())
+        return Counter(m["thread_ts"] for m in messages if "thread_ts" in m and "only_for" not in m)
 
     def starts(self):
         ids = defaultdict(set)
@@ -98,10 +135,37 @@ class Night:
         return ids
 
 
+def prepare(folder, zones, budget):
+    """Returns each city's store. Every other sector may not surge."""
+    sectors, depots = [f"Sector {n}" for n in zones], [f"Depot {n}" for n in range(AUTOMATIC_ZONES)]
+    timezone = f"Etc/GMT{time.gmtime().tm_hour - 11:+}"
+    (folder / "city.toml").write_text(
+        CONFIG.format(timezone=timezone, budget=budget, clinics=sectors[::2], depots=depots)
+    )
+    entry = '[cities.{0}]\nconfig = "city.toml"\ndb = "{0}.db"\nchannels = "{1}"\nleads = "{2}"\n'
+    (folder / "cities.toml").write_text(
+        "".join(entry.format(*city, LEADS_GROUP) for city in CITIES.items())
+    )
+    stores = {name: Store(folder / f"{name}.db") for name in CITIES}
+    for store in stores.values():
+        store.snapshots.add(
+            [(z, time.time(), 10, 16, False, False, "none") for z in sectors + depots]
+        )
+        store.holds.add(Hold(zone=HELD, reason="gas leak", author=LEAD, at=time.time()))
+    return stores
+
+
 def fault_run(folder, notes, approvals, kills, seed=1):
-    store = Store(folder / "zonebot.db")
-    zones = range(approvals + OTHER_ZONES)
-    store.snapshots.add([(f"Sector {n}", time.time(), 10, 16, False, False, "none") for n in zones])
+    zones, budget = range(approvals + OTHER_ZONES), approvals * BUDGET_AN_APPROVAL
+    stores = prepare(folder, zones, budget)
+
+    def is_idle():
+        return not any(s.outbox.waiting() or s.deliveries.waiting() for s in stores.values())
+
+    def has_automated():
+        started = [a for store in stores.values() for a in store.actions.all() if a.rule]
+        return len(started) == len(CITIES) * (AUTOMATIC_ZONES - 1)
+
     with FaultySlack() as slack, ModelServer() as model:
         night = Night(folder, slack, model, seed)
         approved_at = dict(zip(night.dice.sample(range(notes), approvals), zones, strict=False))
@@ -122,35 +186,46 @@ def fault_run(folder, notes, approvals, kills, seed=1):
                     night.await_connection()
             night.stormy, model.status, slack.receiver_status = False, 200, 200
             night.await_connection()
-            eventually(night.click, 300, pause=0.5)
-            eventually(lambda: all(map(slack.replies, night.notes)), 300, pause=0.5)
-            eventually(lambda: not (store.outbox.waiting() or store.deliveries.waiting()), 300)
+            patience = 300 + notes / 3
+            eventually(night.click, patience, pause=0.5)
+            eventually(lambda: night.answers().keys() >= set(night.notes), patience, pause=0.5)
+            eventually(has_automated, patience)
+            eventually(is_idle, patience)
             began = time.monotonic()
             night.process.terminate()
             assert night.process.wait(30) == 0
             drained = time.monotonic() - began
         finally:
             night.process.kill()
-        return check(night, store, approvals) | {"seconds to drain": round(drained, 1)}
+        return check(night, stores, budget) | {"seconds to drain": round(drained, 1)}
 
 
-def check(night, store, approvals):
-    slack, actions = night.slack, {each.id for each in store.actions.all()}
-    heard = {e["data"]["action_id"] for e in slack.delivered() if e["type"] == "action.started"}
-    log = (night.folder / "log").read_text()
-    assert Counter(len(slack.replies(ts)) for ts in night.notes) == {1: len(night.notes)}
-    assert not any(map(slack.replies, night.chatter))
-    assert slack.top_level() == []
-    assert len(actions) == approvals
-    assert heard == actions
+def check(night, stores, budget):
+    slack, log, spent = night.slack, (night.folder / "log").read_text(), {}
+    assert night.answers() == dict.fromkeys(night.notes, 1)
     assert all(len(ids) == 1 for ids in night.starts().values())
-    assert store.db.integrity() == "ok"
     assert slack.workspace.bot_token not in log
     assert slack.workspace.app_token not in log
-    return {"notes": len(night.notes), "approvals": len(actions), **night.faults}
+    for name, store in stores.items():
+        heard = {e["data"]["action_id"]: e["data"] for e in slack.delivered()}
+        heard = {key: data for key, data in heard.items() if data["city"] == name}
+        spent[name] = round(sum(each["cash_cost"] for each in heard.values()), 2)
+        surged = {each["zone"] for each in heard.values() if each["policy"] == "surge_pricing"}
+        news = [m["text"][:20] for m in slack.top_level() if m["channel"] == CITIES[name]]
+        assert heard.keys() == {each.id for each in store.actions.all()}
+        assert spent[name] == store.actions.spent(0, time.time()) <= budget
+        assert not any(zone.startswith("Sector") and int(zone[7:]) % 2 == 0 for zone in surged)
+        assert HELD not in {each["zone"] for each in heard.values()}
+        assert len(news) == len(set(news))
+        assert all("budget" in each or "Automatic" in each for each in news)
+        assert store.db.integrity() == "ok"
+    by_leads = sum(not a.rule for store in stores.values() for a in store.actions.all())
+    assert by_leads == night.approved
+    counts = {"notes": len(night.notes), "approvals": by_leads, "budget": budget, "spent": spent}
+    return counts | night.faults
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         seed = int(sys.argv[1]) if sys.argv[1:] else 1
-        print(json.dumps(fault_run(Path(folder), 1000, 100, 50, seed), indent=2))
+        print(json.dumps(fault_run(Path(folder), 10_000, 200, 50, seed), indent=2))

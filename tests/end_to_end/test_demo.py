@@ -111,3 +111,37 @@ def test_a_forward_holds_a_notice_is_scheduled_and_a_landmark_is_asked_about_onc
 
         send(page, "Pouring at MSG")
         expect(thread_of(page, "Pouring at MSG")).to_contain_text("Rain: no → yes")
+
+
+def test_a_lead_runs_the_money(page, tmp_path):
+    with demo(tmp_path) as url:
+        page.goto(url)
+        page.get_by_label("Shift lead").check()
+        automatic = page.locator("#channel > article.bot", has_text="Automatic actions")
+        automatic.get_by_role("button", name="End now").click()
+        expect(page.locator("#received")).to_contain_text("action.ended: Airport")
+
+        send(page, "Pouring on campus")
+        expect(thread_of(page, "on campus")).to_contain_text("“No surge on campus” forbids")
+
+        send(page, "Stadium is gridlocked")
+        thread = thread_of(page, "gridlocked")
+        thread.get_by_role("button", name="Adjust…").click()
+        page.get_by_label("Policy").select_option("surge_pricing")
+        page.get_by_role("textbox", name="Level").fill("1.3")
+        page.get_by_role("button", name="Price it").click()
+        page.get_by_role("button", name="Confirm").click()
+        expect(thread).to_contain_text("Stadium Area: surge pricing at 1.3x")
+        expect(thread).to_contain_text("applied")
+
+        send(page, "@zonebot why not a bonus at the stadium?")
+        expect(thread_of(page, "why not")).to_contain_text("Against it, driver bonus")
+
+        send(page, "@zonebot $1 bonus in Downtown for 19 min")
+        thread_of(page, "$1 bonus").get_by_role("button", name="Confirm").click()
+        expect(page.locator("#channel")).to_contain_text("Today's budget")
+        send(page, "@zonebot $2 bonus in Midtown")
+        expect(page.locator(".private").last).to_contain_text("today's budget has")
+
+        send(page, "/zone report")
+        expect(page.locator("#channel")).to_contain_text("of $60 on 3 actions")

@@ -90,7 +90,7 @@ function showModal(view) {
     const onsubmit = (event) => {
       event.preventDefault();
       const values = view.blocks.filter((block) => block.type === "input").map(({ block_id, element }) => {
-        const value = event.target.elements[element.action_id].value;
+        const value = event.target.elements.namedItem(element.action_id).value;
         return [block_id, { [element.action_id]: element.options ? { selected_option: { value } } : { value } }];
       });
       act({ do: "submit", payload: Object.fromEntries(values) });

@@ -1,0 +1,160 @@
+"""What the feed left out, or may have got wrong. One problem is one message, updated in place."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from agent import wording
+from agent.reading.findings import CITYWIDE
+from bot.cards import blocks
+from bot.cards.blocks import Message, by, escape
+from bot.cards.clicks import Click, Target
+from bot.cards.overview import names
+from bot.city.city import City
+from bot.city.refusals import Refusal
+from bot.config import MINUTE
+from bot.feeds.ingest import Ingested
+from bot.feeds.unmatched import unmatched_names
+from bot.zones import audit
+from storage.outbox import Priority
+from storage.rows import new_id
+from storage.store import Store
+
+_LEFT_OUT = "feed_left_out"
+_HOUR = 3600
+_REMEMBERED = 12 * _HOUR  # A problem that returns within this time reopens its message.
+_RETIRED = 7 * 24 * _HOUR
+
+
+class _Told(NamedTuple):
+    key: str = ""
+    at: float = 0
+    about: Sequence[str] = ()
+    open: bool = False
+
+
+def remember_what_was_left_out(store: Store, result: Ingested) -> None:
+    """A summary row's line number moves, and it is no news to the channel."""
+    remarks = [each for each in result.remarks if not each.endswith("and left out.")]
+    left_out = [result.refused, result.problems[:3], remarks]
+    if store.bookmarks.get(_LEFT_OUT, [0, [], []]) != left_out:
+        store.bookmarks.set(_LEFT_OUT, left_out)
+
+
+def tell_feed_news(city: City, feed_is_down: bool) -> None:
+    store = city.store
+    refused, problems, remarks = store.bookmarks.get(_LEFT_OUT, [0, [], []])
+    _tell_of_suspicion(city, "🟢 The feed's numbers are trusted again.")
+    if not feed_is_down:
+        title = f"⚠️ *The feed has {wording.count(refused, 'bad row')}*, left out:"
+        _tell(
+            city,
+            "rows",
+            ["any"] if refused else [],
+            _list(title, problems),
+            "🟢 The feed's rows are sound again.",
+        )
+        silent = _silent_zones(city)
+        stopped = (
+            f"⚠️ *{wording.count(len(silent), 'zone')} stopped reporting:* {names(silent, 20)}."
+        )
+        _tell(city, "silent", silent, blocks.notice(stopped), "🟢 Every zone is reporting again.")
+    title = "ℹ️ *Not all of the feed is used:*"
+    _tell(city, "columns", remarks, _list(title, remarks), "🟢 Every column of the feed is used.")
+    if seen := store.snapshots.zones():
+        unmatched = list(unmatched_names(city.setup.config, seen, aliases_too=False))
+        title = (
+            "⚠️ *The settings name zones that the feed does not have.* Each binds once it is seen:"
+        )
+        _tell(
+            city,
+            "names",
+            unmatched,
+            _list(title, unmatched),
+            "🟢 Every name in the settings is a zone.",
+        )
+
+
+def accept_numbers(city: City, lead: str, shown_since: float | None = None) -> None:
+    """A button accepts only what was suspect by the time of its message."""
+    store = city.store
+    suspect = [s for s in store.suspicions.open().values() if s.since <= (shown_since or s.since)]
+    if not suspect:
+        raise Refusal("No such numbers are in doubt.")
+    for each in suspect:
+        store.suspicions.update(each, ended_at=city.clock(), real=True)
+    audit.record(
+        city,
+        "accepted",
+        CITYWIDE,
+        lead,
+        detail=f"the counts of {wording.count(len(suspect), 'zone')}",
+    )
+    store.agenda.wake_all(Priority.NOTE)
+    _tell_of_suspicion(city, f"🟢 The feed's low counts were accepted {by(lead)}.")
+
+
+def _tell_of_suspicion(city: City, mended: str) -> None:
+    store = city.store
+    suspect = store.suspicions.open()
+    now = store.snapshots.latest_rows(list(suspect))
+    drivers, requests = sum(row[2] for row in now), sum(row[3] for row in now)
+    was = sum(s.drivers for s in suspect.values()), sum(s.requests for s in suspect.values())
+    text = (
+        f"⚠️ *The feed looks wrong.* In {names(list(suspect))}, drivers fell from {was[0]:,} to "
+        f"{drivers:,}, and requests from {was[1]:,} to {requests:,}. Nothing is proposed there "
+        "until the counts return, persist plausibly for 30 minutes, or a lead accepts them. Holds "
+        f"and End now still work. {city.leads.mentions() if len(suspect) > 1 else ''}"
+    ).strip()
+    since = max((each.since for each in suspect.values()), default=0)
+    accept = blocks.button(
+        "Accept the numbers", Click.ACCEPT_FEED, Target.in_city(city.name, repr(since))
+    )
+    body = blocks.message(text, [blocks.section(text), *blocks.actions([accept])])
+    _tell(city, "suspect", suspect, body, mended, remembered=_HOUR)
+
+
+def _silent_zones(city: City) -> list[str]:
+    """Those that are stale and have missed two of another zone's turns, or are far behind."""
+    rows, config = city.store.snapshots.latest_rows(), city.config
+    zone, newest, *_ = max(rows, key=lambda row: row[1], default=("", 0))
+    stale, quiet = (
+        newest - m * MINUTE for m in (config.timing.stale_minutes, config.feed.quiet_minutes)
+    )
+    behind = [row for row in rows if newest - _RETIRED < row[1] < stale]
+    unsure = any(row[1] >= quiet for row in behind)
+    turns = city.store.history.of_zone(zone, quiet, newest - 1) if unsure else []
+    return [row[0] for row in behind if row[1] < (turns[-1][1] if turns else quiet)]
+
+
+def _list(title: str, lines: Sequence[str]) -> Message:
+    return blocks.message(title, [blocks.listing(title, [escape(line) for line in lines])])
+
+
+def _tell(
+    city: City,
+    kind: str,
+    about: Collection[str],
+    body: Message,
+    mended: str,
+    remembered: float = _REMEMBERED,
+) -> None:
+    """What is new joins the last message, unless that is old or was of a smaller matter."""
+    bookmarks, name, now = city.store.bookmarks, f"feed_news:{kind}", city.clock()
+    told = was = _Told(*bookmarks.get(name, ()))
+    if not about:
+        if told.open:
+            city.send(told.key, city.channel, blocks.notice(mended))
+            bookmarks.set(name, told._replace(open=False))
+        return
+    known = set(told.about) if told.open or now - told.at < remembered else set()
+    news = set(about) - known
+    if news and (now - told.at > _HOUR or len(news) > len(known)):
+        told = _Told(f"feed:{new_id()}", now)
+        if was.open:
+            city.send(
+                was.key, city.channel, blocks.notice("A problem with the feed. Continued below ↓")
+            )
+    told = told._replace(about=sorted(known | news), open=True)
+    city.send(told.key, city.channel, body)
+    if told != was:
+        bookmarks.set(name, told)

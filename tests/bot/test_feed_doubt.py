@@ -1,0 +1,116 @@
+"""The channel hears what is wrong with a feed, and nothing is proposed from a suspect one."""
+
+import pytest
+
+from bot.sandbox.workspace import LEAD, OPERATOR
+from tests.support.slack import controls, words
+
+EVENING = {"Downtown": (40, 90), "Airport": (30, 32), "Midtown": (50, 48), "Old Town": (20, 22)}
+ZEROS = dict.fromkeys(EVENING, (0, 0))
+BLIZZARD = {zone: (drivers // 8, requests // 4) for zone, (drivers, requests) in EVENING.items()}
+
+
+@pytest.fixture
+def city(empty_shift, tmp_path):
+    shift, path = empty_shift, tmp_path / "feed.csv"
+
+    def feed(counts, minutes=5, more=""):
+        shift.now += minutes * 60
+        rows = (f"{zone},{shift.now:.0f},{d},{r}\n" for zone, (d, r) in counts.items())
+        path.write_text("zone,time,drivers,requests\n" + "".join(rows) + more)
+        shift.poll()
+
+    shift.restart(feed=str(path))
+    shift.feed, shift.path = feed, path
+    feed(EVENING)
+    return shift
+
+
+def about(shift, text):
+    return [each for each in shift.slack.top_level() if text in words(each)]
+
+
+@pytest.mark.parametrize(
+    "counts", [ZEROS, BLIZZARD, {zone: (0, r) for zone, (_, r) in EVENING.items()}]
+)
+def test_counts_that_all_drop_are_told_once_and_proposals_return_with_the_feed(city, counts):
+    city.feed(counts)
+    city.feed(counts)
+    [news] = about(city, "The feed looks wrong")
+    assert about(city, "Recovered") == city.offering("Approve") == []
+    assert "dropped abruptly" in words(city.card("Downtown: raining"))
+    city.feed(EVENING)
+    assert "trusted again" in words(news)
+    assert city.proposal("Downtown")
+
+
+def test_only_a_lead_accepts_the_numbers(city):
+    card = city.card("Downtown: dry")
+    city.feed(BLIZZARD)
+    [news] = about(city, "The feed looks wrong")
+    city.click(news, "Accept the numbers", OPERATOR)
+    assert "Approve" not in controls(card)
+    city.click(news, "Accept the numbers", LEAD)
+    assert "Approve" in controls(card)
+    assert "accepted" in city.audit()
+
+
+@pytest.mark.parametrize(("counts", "trusted"), [(BLIZZARD, True), (ZEROS, False)])
+def test_low_counts_that_persist_are_real_but_zeros_never_are(city, counts, trusted):
+    for _ in range(4):
+        city.feed(counts, minutes=11)
+    assert (not city.store.suspicions.zones()) == trusted
+
+
+def test_holds_and_end_now_work_while_the_feed_is_in_doubt(city):
+    card = city.card("Downtown: dry")
+    city.click(card, "Approve")
+    city.feed(ZEROS)
+    city.click(card, "End now")
+    city.zone("hold airport gas leak")
+    assert city.slack.delivered()[-1]["type"] == "action.ended"
+    assert city.store.holds.on("Airport")
+
+
+def test_no_rule_acts_on_a_suspect_snapshot(city):
+    rule = {"name": "All night", "auto_approve": ["surge_pricing"], "max_level": 2}
+    city.feed(BLIZZARD)
+    city.restart({"rules": [rule]})
+    city.feed(BLIZZARD)
+    assert city.slack.delivered() == []
+    city.zone("accept", LEAD)
+    city.poll()
+    assert city.slack.delivered()
+
+
+def test_a_shortage_that_ends_is_no_reason_for_doubt(city):
+    city.feed(EVENING | {"Downtown": (40, 30)})
+    assert about(city, "Recovered")
+    assert not about(city, "feed")
+
+
+def test_zones_that_stop_reporting_are_named_once_and_so_is_their_return(city):
+    half = dict(list(EVENING.items())[2:])
+    for _ in range(20):
+        city.feed(half)
+    [news] = about(city, "stopped reporting")
+    assert "Downtown" in words(news)
+    assert "No snapshot to go by" in words(city.zone())
+    city.feed(EVENING)
+    assert "reporting again" in words(news)
+
+
+def test_bad_rows_are_told_in_one_message_that_follows_the_feed(city):
+    for _ in range(3):
+        city.feed(EVENING, more="Pier,,many,3\n")
+    [news] = about(city, "1 bad row")
+    assert "Line 6: driver_count 'many' is not a number" in words(news)
+    city.feed(EVENING)
+    assert "sound again" in words(news)
+
+
+def test_a_feed_that_is_cut_in_its_last_number_is_waited_for(city, monkeypatch):
+    monkeypatch.setattr("bot.feeds.pulling._STILL_SECONDS", 0)
+    city.path.write_text(f"zone,time,drivers,requests\nMidtown,{city.now + 1:.0f},120,13")
+    city.poll()
+    assert city.store.snapshots.latest("Midtown").driver_count == 50

@@ -1,0 +1,208 @@
+"""Files that could mislead: each gives the clean file's result, or a message with the cause."""
+
+import gzip
+import io
+import json
+import os
+import tracemalloc
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from agent.errors import ZonebotError
+from bot.config import Config, load_config
+from bot.decoding import FeedError
+from bot.feeds import pulling
+from bot.feeds.parser import Feed
+from bot.settings import settings_from
+from tests.support.cli import objects
+from tests.support.slack import SECRET
+
+WHEN = datetime(2026, 3, 4, 21, 30, tzinfo=UTC)
+AT, ISO = WHEN.timestamp(), "2026-03-04T21:30:00Z"
+CLEAN = f"zone,observed_at,drivers,requests\nDowntown,{ISO},12,40\nAirport,{ISO},20,21\n"
+CALM = (False, False, "none")
+ROWS = [("Downtown", AT, 12, 40, *CALM), ("Airport", AT, 20, 21, *CALM)]
+COUNTS = {"Downtown": {"drivers": 12, "requests": 40}, "Airport": {"drivers": 20, "requests": 21}}
+UNDATED = [{"zone": zone} | counts for zone, counts in COUNTS.items()]
+DATED = [each | {"observed_at": ISO} for each in UNDATED]
+
+
+def read(content, now=AT + 86400, **config):
+    return Feed(content if isinstance(content, bytes) else content.encode(), Config(**config), now)
+
+
+def parquet(**columns):
+    table = {"zone": list(COUNTS), "ts": [WHEN] * 2, "drivers": [12, 20], "requests": [40, 21]}
+    pyarrow.parquet.write_table(pyarrow.table(table | columns), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        gzip.compress(CLEAN.encode("utf-16")),
+        gzip.compress(json.dumps(DATED).encode()),
+        parquet(),
+        gzip.compress(parquet()),
+        parquet(ts=pyarrow.array([int(AT) * 10**9 + 7] * 2, pyarrow.timestamp("ns"))),
+        parquet(drivers=[12.125, 20.0], requests=[Decimal("40.000"), Decimal("21.000")]),
+        CLEAN.replace("requests\n", "requests\n,UTC,cars,per 15 min\n"),
+        CLEAN + f"All zones,{ISO},32,61\nAverage,,16,30.5\n(2 rows)\n",
+        CLEAN.replace(",12,", ",12.4,"),
+        CLEAN + CLEAN,
+        CLEAN.replace("observed_at", "timestamp_ms").replace(ISO, f"{AT * 1000:.0f}"),
+        CLEAN.replace("observed_at", "Time (UTC)").replace(ISO, "2026-03-04 21:30"),
+        json.dumps({"result": {"page": {"items": DATED}}}),
+        json.dumps({"meta": {"generated_at": ISO}, "zones": UNDATED}),
+        json.dumps({"as_of": ISO, "zones": COUNTS}),
+        json.dumps({"columns": list(DATED[0]), "data": [list(each.values()) for each in DATED]}),
+    ],
+    ids=lambda content: type(content).__name__,
+)
+def test_another_way_to_save_the_table_gives_the_clean_files_result(content):
+    feed = read(content)
+    assert (feed.rows(), feed.problems) == (ROWS, [])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "zones"),
+    [
+        *(("cp1252", [zone]) for zone in ("Zürich", "Opéra", "São Paulo", "Malmö", "King’s Cross")),
+        ("latin-1", ["Château d'Eau", "Neukölln", "Peñalolén"]),
+        *((name, ["Zürich", "新宿"]) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+        *((name, ["Opéra"]) for name in ("utf-16-le", "utf-16-be")),
+        ("cp1251", ["Центральный вокзал", "Аэропорт", "Старый город"]),
+        ("shift_jis", ["新宿駅", "渋谷センター街", "羽田空港"]),
+        ("big5", ["台北車站", "信義區", "松山機場"]),
+        ("cp1256", ["المطار", "وسط البلد", "مدينة نصر"]),
+        *(("utf-8", [zone]) for zone in ("Töölö", "🏟️ Arena")),
+        ("euc_kr", ["강남역", "인천공항", "서울역"]),
+    ],
+)
+def test_a_short_file_keeps_its_letters_in_any_usual_encoding(encoding, zones):
+    text = "zone,drivers,requests\n" + "".join(f"{zone},4,14\n" for zone in zones)
+    assert list(read(text.encode(encoding)).by_zone) == zones
+
+
+def test_the_encoding_can_be_named_and_a_wrong_one_is_refused():
+    content = "zone,drivers,requests\nŁódź,4,14\n".encode("cp1250")
+    assert list(read(content, feed={"encoding": "cp1250"}).by_zone) == ["Łódź"]
+    with pytest.raises(FeedError, match="not utf-8 text"):
+        read(content, feed={"encoding": "utf-8"})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(CLEAN.encode())[:-12], "gzip file that is damaged or cut short"),
+        (parquet()[:-20], "Parquet file that is damaged or cut short"),
+        (CLEAN.replace("observed_at", "capture"), "'capture' looks like a time"),
+    ],
+    ids=["gzip", "parquet", "time"],
+)
+def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(content, cause):
+    with pytest.raises(FeedError, match=cause):
+        read(content)
+
+
+def test_a_gzip_that_expands_past_the_limit_is_refused_without_being_held():
+    bomb = gzip.compress(b"0" * 10_000_000) * 100
+    tracemalloc.start()
+    with pytest.raises(FeedError, match="Unzipped, it is over the limit of 200 MB"):
+        read(bomb)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000
+
+
+def test_a_mapped_time_column_must_exist_unless_the_settings_say_there_is_none():
+    content = CLEAN.replace("observed_at", "capture")
+    with pytest.raises(FeedError, match="No column is called 'captured_at'"):
+        read(content, feed={"columns": {"observed_at": "captured_at"}})
+    assert read(content, feed={"columns": {"observed_at": "capture"}}).rows() == ROWS
+    assert read(content, AT, feed={"columns": {"observed_at": ""}}).rows() == ROWS
+
+
+def test_a_time_zone_in_the_header_beats_the_configured_one():
+    content = CLEAN.replace("observed_at", "time_utc").replace(ISO, "2026-03-04 21:30")
+    assert read(content, timezone="Asia/Tokyo").rows() == ROWS
+
+
+def test_flags_are_found_under_wordier_headers_and_other_columns_are_named():
+    header = "zone,drivers,requests,Raining now,Special Event,Traffic Conditions,Weather\n"
+    feed = read(header + "Downtown,10,40,yes,yes,heavy,snow\n", feed={"sum_over": "product"})
+    assert feed.rows()[0][4:] == (True, True, "heavy")
+    assert "Ignored columns: 'Weather'" in feed.remarks[0]
+    assert "No column is called 'product'" in feed.remarks[1]
+
+
+def test_two_rows_for_a_zone_and_time_are_refused_until_a_setting_sums_them():
+    content = f"zone,time,vehicle,drivers,requests\nA,{ISO},standard,10,40\nA,{ISO},xl,8,2\n"
+    refused, summing = read(content), {"sum_over": ["vehicle"]}
+    assert (refused.rows(), refused.refused) == ([], 2)
+    assert "feed.sum_over = ['vehicle']" in refused.problems[0]
+    assert read(content, feed=summing).rows() == [("A", AT, 18, 42, *CALM)]
+    assert read(content.replace("10,40", "?,40"), feed=summing).rows() == []
+
+
+def test_a_short_row_is_refused():
+    feed = read("zone,drivers,requests,rain\nAirport,20,21,no\nDowntown,120,13")
+    assert list(feed.by_zone) == ["Airport"]
+    assert feed.problems == ["Line 3: it has 3 columns and the header has 4."]
+
+
+def test_a_file_that_stops_in_a_number_is_read_once_it_has_stopped_changing(tmp_path, monkeypatch):
+    path = tmp_path / "feed.csv"
+    path.write_text(CLEAN[:-2])
+    monkeypatch.setattr(pulling.time, "sleep", lambda seconds: path.write_text(CLEAN))
+    monkeypatch.setattr(pulling.time, "time", lambda: AT)
+    os.utime(path, (AT, AT))
+    assert read(pulling.read_finished(path)).rows() == ROWS
+
+
+def test_a_dry_run_shows_each_column_and_stores_nothing(zonebot, tmp_path):
+    (tmp_path / "a.csv").write_text("Area,Cars,Demand,Owner\nDowntown,10,40,north\n")
+    shown, failure = zonebot("ingest", "a.csv", "--dry-run")
+    assert [line.split()[:2] for line in shown.splitlines()[1:5]] == [
+        ["'Area'", "zone"],
+        ["'Cars'", "driver_count"],
+        ["'Demand'", "rider_request_count"],
+        ["'Owner'", "ignored"],
+    ]
+    assert (failure, list(tmp_path.glob("*.db"))) == (None, [])
+
+
+def test_a_setting_binds_however_its_zone_is_spelt_and_one_that_binds_nothing_is_named(
+    zonebot, tmp_path
+):
+    (tmp_path / "a.csv").write_text("zone,drivers,requests\nKing’s  Cross,4,14\n", "utf-8")
+    entries = ['[zones."king\'s cross"]', "[zones.downtwn]", "[zones.hospitals]"]
+    settings = "".join(f"{entry}\nsurge_cap = 1\n" for entry in entries)
+    (tmp_path / "z.toml").write_text(settings + '[groups]\nhospitals = ["Kings Cross"]')
+    [decided] = objects(zonebot("decide", "--snapshot", "a.csv", "--json", config="z.toml")[0])
+    assert decided["recommended_policy"] != "surge_pricing"
+    assert "[zones] has downtwn; [zones] has hospitals, a group" in zonebot.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[thresholds]\nsevere_ratio = 1.4", "severe_ratio must not be under moderate_ratio"),
+        ("[timing]\nstale_minutes = 90", "stale_minutes must not exceed unusable_minutes"),
+        ('[feed]\nencoding = "utf-9"', "no encoding called 'utf-9'"),
+    ],
+)
+def test_settings_that_cannot_all_hold_are_refused_by_name(tmp_path, text, named):
+    (tmp_path / "z.toml").write_text(text)
+    with pytest.raises(ZonebotError, match=named):
+        load_config(tmp_path / "z.toml")
+
+
+@pytest.mark.parametrize(("url", "secret"), [("http://a\n", SECRET), ("http://a", SECRET[:-3])])
+def test_a_webhook_that_could_never_be_called_stops_the_start(url, secret):
+    with pytest.raises(ValueError, match=r"line break|whsec_ and base64"):
+        settings_from(webhook_url=url, webhook_secret=secret)
