@@ -47,11 +47,6 @@ class StorageError(ZonebotError):
     """The database cannot be used for now. Nothing was half written."""
 
 
-class _Table(sqlite_utils.db.Table):
-    def exists(self) -> bool:
-        return True  # The migrations have seen to that, so each insert need not ask.
-
-
 class Database:
     def __init__(self, path: Path | str) -> None:
         self.path = path
@@ -68,11 +63,11 @@ class Database:
                 check_same_thread=False,
                 cached_statements=_CACHED_STATEMENTS,
             )
-            self._db = db = sqlite_utils.Database(self._connection, execute_plugins=False)
+            db = sqlite_utils.Database(self._connection, execute_plugins=False)
             db.enable_wal()
             # An acknowledged note or approval must outlive a power cut, not only a crash.
             db.execute("PRAGMA synchronous = FULL")
-            db.execute("PRAGMA temp_store = MEMORY")  # Each sqlite-utils insert is a savepoint.
+            db.execute("PRAGMA temp_store = MEMORY")
             if migrations.pending(db):
                 with self.transaction():
                     migrations.apply(db)
@@ -101,11 +96,6 @@ class Database:
                 yield
             finally:
                 self._connection.execute("PRAGMA synchronous = FULL")
-
-    def insert(self, table: str, records: list[dict[str, Any]]) -> None:
-        with self.transaction():
-            _Table(self._db, table).insert_all(records)
-            self._written.update([table] if records else [])
 
     def records(self, sql: str, *values: Any) -> list[dict[str, Any]]:
         with self.turn():

@@ -1,4 +1,7 @@
-"""Rows are pydantic models, which sqlite-utils inserts."""
+"""Rows are pydantic models, stored as sqlite-utils stores them.
+
+Its own insert and update look at the schema on each call, which would slow a card by a fifth.
+"""
 
 import json
 import secrets
@@ -49,13 +52,15 @@ class Rows(Generic[Model]):
         return self._where("true")
 
     def add(self, *rows: Model) -> None:
-        self.db.insert(self.name, [row.model_dump(mode="json") for row in rows])
+        columns = self.row.model_fields
+        sql = f"INSERT INTO {self.name} ({', '.join(columns)}) VALUES ({self.db.slots(columns)})"
+        dumped = (row.model_dump(mode="json").values() for row in rows)
+        self.db.write_many(sql, (list(map(jsonify_if_needed, each)) for each in dumped))
 
     def update(self, row: Model, **changes: Any) -> None:
         """Write just these columns, to the database and to `row`."""
         for column, value in changes.items():
             setattr(row, column, value)
-        # sqlite-utils' update reads the schema and the row first, which slows a card by a tenth.
         values = row.model_dump(mode="json", include=set(changes))
         sql = f"UPDATE {self.name} SET {' = ?, '.join(values)} = ? WHERE {self.key} = ?"
         self.db.write(sql, *map(jsonify_if_needed, values.values()), getattr(row, self.key))

@@ -106,7 +106,8 @@ def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds)
         row = best_level(market, policy, thresholds)
     if reason or neighbour:
         row = row.model_copy(update={"not_allowed": reason, "neighbour": neighbour})
-    return row if reason else _within_bounds(row, market, limits, thresholds)
+    unbounded = limits.cash is None and policy not in limits.caps
+    return row if reason or unbounded else _within_bounds(row, market, limits, thresholds)
 
 
 def _reach(market: Market, policy: Policy, limits: Limits) -> tuple[Market, str | None, str | None]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from agent.imbalance import ImbalanceType
@@ -69,15 +69,16 @@ def _nothing(market: Market, level: float) -> Response:
 def _surge(market: Market, multiplier: float) -> Response:
     e = market.economics
 
-    def requesting(extra: float) -> float:
-        felt_price = 1 + extra * e.sensitivity(market.flags)
-        return 1 / (1 + math.exp(min(e.price_sensitivity * felt_price - e.request_odds, 700)))
-
-    requests = market.requests * requesting(multiplier - 1) / requesting(0)
+    felt_price = 1 + (multiplier - 1) * e.sensitivity(market.flags)
+    requests = market.requests * _requesting(felt_price, e) / _requesting(1, e)
     drawn = market.reachable_drivers * e.surge_pull * (multiplier - 1)
     return Response(
         market.drivers + drawn, requests, price=multiplier, priced_out=market.requests - requests
     )
+
+
+def _requesting(price: float, e: Economics) -> float:
+    return 1 / (1 + math.exp(min(e.price_sensitivity * price - e.request_odds, 700)))
 
 
 def _bonus(market: Market, per_trip: float) -> Response:
@@ -130,10 +131,6 @@ RESPONSES: dict[Policy, Callable[[Market, float], Response]] = {
 
 def levels(policy: Policy, economics: Economics) -> list[float]:
     """The levels that a policy may take, lowest first."""
-
-    def steps(top: float, count: int) -> list[float]:
-        return [round(top * step / count, 2) for step in range(1, count + 1)]
-
     match policy:
         case "do_nothing":
             return [0.0]
@@ -141,10 +138,15 @@ def levels(policy: Policy, economics: Economics) -> list[float]:
             tenths = range(11, math.floor(economics.surge_cap * 10 + 1e-9) + 1)
             return [tenth / 10 for tenth in tenths] or [economics.surge_cap]
         case "driver_bonus":
-            return steps(economics.max_bonus, 8)
+            return [*_steps(economics.max_bonus, 8)]
         case "demand_redirect":
-            return steps(economics.max_redirect_credit, 5)
+            return [*_steps(economics.max_redirect_credit, 5)]
         case "rider_discount":
-            return steps(economics.max_discount, 6)
+            return [*_steps(economics.max_discount, 6)]
         case "driver_reposition":
-            return steps(economics.max_reposition_pay, 5)
+            return [*_steps(economics.max_reposition_pay, 5)]
+
+
+@lru_cache
+def _steps(top: float, count: int) -> tuple[float, ...]:
+    return tuple(round(top * step / count, 2) for step in range(1, count + 1))

@@ -1,5 +1,6 @@
 """`run`, `doctor`, `backup` and `trace`."""
 
+import gc
 import logging
 import time
 from pathlib import Path
@@ -27,6 +28,8 @@ def run() -> None:
         logging.getLogger(__name__).warning("%s", ignored)
     wait_for_stop = stop_signal()
     with Service(settings, cities) as service:
+        gc.freeze()  # What start-up made is there for good, so no collection need visit it.
+        gc.set_threshold(10_000)
         wait_for_stop(service.reload)
 
 

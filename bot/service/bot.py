@@ -36,6 +36,7 @@ from bot.zones.escalation import escalate_next
 from bot.zones.reconsider import reconsider_next
 from bot.zones.restores import notice_a_backup
 from storage.outbox import Priority
+from storage.records import Bookmarks
 
 _LISTENER_TIMEOUT = 2  # Seconds: a listener's own calls to Slack must leave time for its ack.
 
@@ -89,25 +90,28 @@ class Bot:
     def _workers(self, settings: Settings, client: WebClient) -> Iterator[Worker]:
         """In the order that work flows, which is the order to drain them in."""
         for city in self.cities:
-            yield Worker("notes", partial(triage_next, city), city.name)
+            yield Worker("notes", partial(triage_next, city), city.name, follows=["notes"])
         # With no model, this finishes notes that were queued for one before a restart.
         model = self.model
         reader = ModelReader(model) if model else RulesReader()
         explainer = ModelExplainer(model) if model else TemplateExplainer()
         work = ModelWork(self.cities, reader, explainer, self.metrics)
+        patience, its_work = settings.model_timeout + 120, ["notes", "decisions"] if model else []
         for _ in range(settings.model_parallel):
-            yield Worker("model", work.step, patience=settings.model_timeout + 120, lingers=True)
+            yield Worker("model", work.step, patience=patience, lingers=True, follows=its_work)
         for city, webhooks in zip(self.cities, self.webhooks, strict=True):
-            yield Worker("zones", partial(_follow_zones, city), city.name, lingers=True)
-            yield Worker("webhook", webhooks.step, city.name, finish=webhooks.wait)
-            yield Worker("escalations", partial(escalate_next, city), city.name)
-            yield Worker("names", partial(learn_a_name, city, client), city.name)
-        yield Worker("homes", partial(publish_homes, self.workspace))
+            worker, zones = partial(Worker, city=city.name), partial(_follow_zones, city)
+            yield worker("zones", zones, lingers=True, follows=["agenda", "alerts"])
+            yield worker("webhook", webhooks.step, finish=webhooks.wait, follows=["deliveries"])
+            yield worker("escalations", partial(escalate_next, city))
+            yield worker("names", partial(learn_a_name, city, client), follows=["people"])
+        yield Worker("homes", partial(publish_homes, self.workspace), follows=[Bookmarks.name])
         pacer = Pacer(settings.posts_per_second)  # Slack's rates are the workspace's.
         for city in self.cities:
             sender = Sender(city, client, pacer, self.metrics)
             for lane in LANES:
-                yield Worker(lane, partial(sender.step, lane), city.name, lingers=lane != "posts")
+                send = partial(sender.step, lane)
+                yield Worker(lane, send, city.name, lingers=lane != "posts", follows=["outbox"])
 
 
 def _follow_zones(city: City) -> bool:

@@ -25,24 +25,12 @@ from bot.service.http import HttpServer, build_api
 from bot.service.schedule import build_schedule, run_jobs
 from bot.settings import Settings, reveal
 from bot.slack.client import error_code, explain_failure, slack_client
-from storage.records import Bookmarks
 
 log = logging.getLogger(__name__)
 
 # Hosts allow 30 s between SIGTERM and SIGKILL. Whatever is unfinished resumes at the next start.
 _DRAIN_SECONDS = {"notes": 4, "model": 4, "webhook": 4}
 _DRAIN_OTHERS_SECONDS = 1.5
-# The tables whose change may give a worker something to do. Idle, each also looks by itself.
-_WORK_COMES_IN = {
-    "notes": {"notes"},
-    "model": {"notes", "decisions"},
-    "zones": {"agenda", "alerts"},
-    "webhook": {"deliveries"},
-    "homes": {Bookmarks.name},
-    "escalations": set(),
-    "names": {"people"},
-}
-_OUTBOX = {"outbox"}
 _CLOSE_SECONDS = 1
 _EXIT_SECONDS = 27
 
@@ -143,7 +131,7 @@ class Service:
 
     def _wake(self, city: str | None, written: set[str]) -> None:
         for worker in self.bot.workers:
-            if worker.city in (city, None) and written & _WORK_COMES_IN.get(worker.name, _OUTBOX):
+            if worker.city in (city, None) and not written.isdisjoint(worker.follows):
                 worker.wake()
 
     def _drain(self) -> None:

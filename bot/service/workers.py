@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from storage.database import StorageError
 
@@ -23,14 +23,17 @@ class Worker:
         patience: float = 120,
         lingers: bool = False,
         finish: Callable[[float], object] = lambda seconds: None,
+        follows: Collection[str] = (),
     ) -> None:
         """`step` says whether it found work. One that outlasts `patience` seconds is stuck.
 
         `finish` waits, up to so many seconds, for work that a step has only begun. One that
-        `lingers` lets a moment pass when it is woken, so that a new card is posted first.
+        `lingers` lets a moment pass when it is woken, so that a new card is posted first. It is
+        woken by a change to a table that it `follows`; idle, it also looks by itself.
         """
         self.name, self.step, self.patience, self.finish = name, step, patience, finish
         self._linger_seconds = _LINGER_SECONDS if lingers else 0
+        self.follows = follows
         self.city, self.label = city, f"{city} {name}" if city else name
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._last_success = time.monotonic()
