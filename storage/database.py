@@ -99,9 +99,10 @@ class Database:
 
     def records(self, sql: str, *values: Any) -> list[dict[str, Any]]:
         with self.turn():
-            cursor = self._connection.cursor()
-            cursor.row_factory = sqlite3.Row
-            return list(map(dict, cursor.execute(sql, values)))
+            cursor = self._connection.execute(sql, values)
+            found = cursor.fetchall()
+        names = [column[0] for column in cursor.description] if found else ()
+        return [dict(zip(names, row, strict=True)) for row in found]
 
     @staticmethod
     def slots(values: Sized) -> str:

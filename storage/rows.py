@@ -1,25 +1,27 @@
-"""Rows are pydantic models, stored as sqlite-utils stores them.
+"""Rows are pydantic models, whose lists and objects are stored as JSON.
 
-Its own insert and update look at the schema on each call, which would slow a card by a fifth.
+sqlite-utils' insert and update look at the schema on each call, which slows a card by a fifth.
 """
 
-import json
 import secrets
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
-from sqlite_utils.db import jsonify_if_needed
+from pydantic_core import from_json, to_json
 
 from storage.database import Database
 
 Value = TypeVar("Value")
-# sqlite-utils writes lists and objects as JSON, and reads them back as text.
-Json = Annotated[Value, BeforeValidator(lambda v: json.loads(v) if isinstance(v, str) else v)]
+Json = Annotated[Value, BeforeValidator(lambda v: from_json(v) if isinstance(v, str) else v)]
 
 
 def new_id() -> str:
     """Random, so a button from another deployment or an older backup matches no row here."""
     return secrets.token_hex(8)
+
+
+def _as_stored(value: Any) -> Any:
+    return to_json(value).decode() if isinstance(value, dict | list) else value
 
 
 class Row(BaseModel):
@@ -55,7 +57,7 @@ class Rows(Generic[Model]):
         columns = self.row.model_fields
         sql = f"INSERT INTO {self.name} ({', '.join(columns)}) VALUES ({self.db.slots(columns)})"
         dumped = (row.model_dump(mode="json").values() for row in rows)
-        self.db.write_many(sql, (list(map(jsonify_if_needed, each)) for each in dumped))
+        self.db.write_many(sql, (list(map(_as_stored, each)) for each in dumped))
 
     def update(self, row: Model, **changes: Any) -> None:
         """Write just these columns, to the database and to `row`."""
@@ -63,7 +65,7 @@ class Rows(Generic[Model]):
             setattr(row, column, value)
         values = row.model_dump(mode="json", include=set(changes))
         sql = f"UPDATE {self.name} SET {' = ?, '.join(values)} = ? WHERE {self.key} = ?"
-        self.db.write(sql, *map(jsonify_if_needed, values.values()), getattr(row, self.key))
+        self.db.write(sql, *map(_as_stored, values.values()), getattr(row, self.key))
 
     def _where(
         self, where: str, *values: Any, order: str = "rowid", limit: int = -1

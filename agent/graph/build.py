@@ -68,13 +68,15 @@ def build_agent(llm: BaseChatModel | Model | None = None) -> Agent:
 
 
 def walk(facts: AgentInput, context: RunContext) -> AgentState:
-    """The same steps along the same edges, with no events and none of LangGraph's bookkeeping.
+    """The same steps along the same edges, for a caller whose context has all that they need.
 
-    That is most of a run's time, and a replay makes thousands of runs.
+    LangGraph's bookkeeping, for checkpoints and streams that the bot has no use for, takes three
+    times as long as the steps do, and the bot decides while it holds a city's database.
     """
     state = cast(AgentState, dict(facts))
     step: _Step | None = nodes.detect_imbalance
     while step:
-        state |= step(state, context)
+        with lifecycle(step.__name__, context):
+            state |= step(state, context)
         step = getattr(nodes, nodes.route(state)) if step is nodes.set_candidates else _NEXT[step]
     return state

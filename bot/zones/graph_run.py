@@ -1,14 +1,13 @@
 """Runs the graph on a zone's facts. Its reader and explainer answer from what workers stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agent.corrections import Statement
 from agent.decision import Decision
 from agent.explanation import Explanation, explain
-from agent.graph.build import build_agent, walk
+from agent.graph.build import walk
 from agent.graph.state import AgentInput, Event, RunContext
 from agent.readers import Explained, OpsNote, Read, TemplateExplainer
 from agent.reading.places import ZoneFinder
@@ -21,15 +20,6 @@ from storage.decisions import Decisions
 from storage.notes import Readings
 
 _NOTES_A_RUN = 20
-_USED = (
-    "decision",
-    "explanation",
-    "explained_by",
-    "explanation_problem",
-    "readings",
-    "counted_type",
-)
-_agent = cache(build_agent)
 
 
 class Run(NamedTuple):
@@ -92,11 +82,7 @@ def run_graph(city: City, zone: str, supposing: Sequence[Statement] | None = Non
         "notes": [note_states.for_reader(city, note) for note in kept],
         "limits": limits_for(city, zone),
     }
-    result: Mapping[str, Any] = (
-        walk(facts, context)
-        if city.rehearsing
-        else _agent().invoke(facts, context=context, output_keys=_USED)
-    )
+    result = walk(facts, context)
     if supposing is None and (readings := result.get("readings")):
         for note in kept:
             for_its_own_sake = result["counted_type"] != "balanced"

@@ -145,10 +145,13 @@ def test_what_the_graph_works_out_cannot_be_given_to_it():
     assert (result["model_calls"], "readings" in result) == (0, False)
 
 
-@pytest.mark.parametrize("zone", [STADIUM, BALANCED])
-def test_walking_the_steps_decides_as_the_graph_does(zone):
-    facts, context = {"zone": zone, "ops_note": STADIUM_NOTE}, RunContext(clock=lambda: 1e9)
+@pytest.mark.parametrize("zone", [STADIUM, BALANCED, BALANCED | {"driver_count": 40}])
+@pytest.mark.parametrize("note", [None, STADIUM_NOTE, "shots fired", "rain in 3 hours"])
+def test_walking_the_steps_gives_the_graphs_result_and_events(zone, note):
+    def run(how):
+        events = []
+        context = RunContext(sink=events.append, clock=lambda: 1e9)
+        result = how({"zone": zone, "ops_note": note}, context=context)
+        return dict(result), [(each.node, each.status) for each in events]
 
-    assert (
-        walk(facts, context)["decision"] == build_agent().invoke(facts, context=context)["decision"]
-    )
+    assert run(walk) == run(build_agent().invoke)
