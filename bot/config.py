@@ -99,6 +99,8 @@ class FeedConfig(Frozen):
     def _ours_first(cls, columns: dict[str, str]) -> dict[str, str]:
         if not set(columns) <= set(Snapshot.model_fields):
             raise ValueError(f"each key must be one of {', '.join(Snapshot.model_fields)}")
+        if twice := _twice(filter(None, columns.values())):
+            raise ValueError(f"two fields are mapped to {twice[0]}")
         return columns
 
 

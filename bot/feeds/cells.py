@@ -8,6 +8,15 @@ from agent.zone import MAX_COUNT, TRAFFIC_LEVELS, Flag, FlagValue, Traffic
 
 MAX_ZONE_NAME = 100
 _BLANK = {"", "null", "none", "n/a", "na", "nan", "-", "\\n"}
+_NO_NAME = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\W*(?:null|nan|n/a|blank)\W*$|^\\N$|^[{\[].*[:,].*[}\]]$",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"\W*(?:(?:.* |sub)?totals?|sum(?:me|mary)?|gesamt|totale|average|avg|mean|median"
+    r"|overall|all(?: zones| areas)?|city ?wide)(?:\W+(?:\d+|all) zones| \(\d+)?\W*",
+    re.IGNORECASE,
+)
 _TRUE = {"true", "t", "yes", "y", "1", "1.0", "1,0", "on", "x", "wahr", "vrai", "verdadero"}
 _FALSE = {"false", "f", "no", "n", "0", "0.0", "0,0", "off", "falsch", "faux", "falso"}
 _TRAFFIC: dict[str, Traffic] = {level: level for level in TRAFFIC_LEVELS}
@@ -28,17 +37,23 @@ def zone_name(cell: str) -> str:
     name = " ".join(cell.replace("\ufeff", "").split())
     if len(name) > MAX_ZONE_NAME:
         raise ValueError(f"the zone's name is over {MAX_ZONE_NAME} characters")
-    if not any(char.isalnum() for char in name) or re.search(
-        r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name
-    ):
+    if not any(char.isalnum() for char in name) or _NO_NAME.search(name):
         raise ValueError(f"the zone {shown(cell)} is not a name" if name else "the zone is empty")
     return name
+
+
+def is_a_summary(label: str) -> bool:
+    return bool(_SUMMARY.fullmatch(label))
 
 
 def as_text(value: object) -> str:
     """A typed value as a cell. A fraction never gets three decimals, which could mean thousands."""
     if isinstance(value, float | Decimal) and math.isfinite(value):
         return f"{value:.0f}" if value == int(value) else f"{value:.8f}"
+    if isinstance(value, dict):
+        return str(value.get("name", value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     return "" if value is None else str(value)
 
 
@@ -53,6 +68,17 @@ def are_units(time: str, *counts: str) -> bool:
         and not re.search(r"\d{4}|\d:\d", time)
         and not any(re.fullmatch(r"\d+ \w+", each) for each in counts)
     )
+
+
+def is_either(cell: str) -> bool:
+    """Whether it could be thousands or an average, as "1.234" could."""
+    return bool(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell.strip()))
+
+
+def decimal_mark(cell: str) -> str | None:
+    """The one that a count such as "18.5" gives away."""
+    match = re.fullmatch(r"\d+([.,])(?:\d\d?|\d{4,})", cell.strip())
+    return match[1] if match else None
 
 
 def count(cell: str, field: str, decimal: str, sure: bool = False) -> int:
@@ -72,7 +98,7 @@ def count(cell: str, field: str, decimal: str, sure: bool = False) -> int:
         raise ValueError(f"{field} {shown(cell)} is not a finite number")
     if number < 0:
         raise ValueError(f"{field} {shown(cell)} is negative")
-    if not (sure or number.is_integer()) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+    if not (sure or number.is_integer()) and is_either(text):
         raise ValueError(
             f'{field} {shown(cell)} may be an average or thousands; set feed.decimal = "{decimal}" '
             f'for the one, or "{grouping}" for the other'

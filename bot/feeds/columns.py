@@ -44,8 +44,8 @@ _BESIDE_A_FLAG = (
 
 
 class Columns:
-    def __init__(self, header: Sequence[str], settings: FeedConfig) -> None:
-        self.header, self._settings = header, settings
+    def __init__(self, header: Sequence[str], settings: FeedConfig, title: str = "") -> None:
+        self.header, self._settings, self._title = header, settings, title
         self._keys = [_key(name) for name in header]
         # For each of FIELDS: no column, one, or a date and a time.
         self.fields = {field: self._find(field) for field in FIELDS}
@@ -60,11 +60,17 @@ class Columns:
         self.needed = max(used, default=0) + 1
         self._plain = itemgetter(*(each[0] if each else -1 for each in self.fields.values()))
 
+    def in_the_order_of(self, header: Sequence[str]) -> "Columns":
+        return self if header == self.header else Columns(header, self._settings, self._title)
+
     def pick(self, cells: Sequence[str]) -> tuple[str, ...]:
         """A value for each of FIELDS. `cells` end with an empty one, for the absent columns."""
         values: tuple[str, ...] = self._plain(cells)
-        dated = self.fields["observed_at"]
-        return (values[0], " ".join(cells[i] for i in dated), *values[2:]) if dated[1:] else values
+        if not self.fields["observed_at"][1:]:
+            return values
+        day, hour = (cells[i].strip() for i in self.fields["observed_at"])
+        time = f"{hour}:00" if hour.isdigit() and len(hour) <= 2 else hour
+        return values[0], f"{day} {time}", *values[2:]
 
     def time_zone(self, cells: Sequence[str]) -> str:
         """As the row or the header names it, if either does."""
@@ -72,6 +78,11 @@ class Columns:
 
     def part(self, cells: Sequence[str]) -> tuple[str, ...]:
         return tuple(cells[i] for i in self._summed)
+
+    def require_plain_counts(self) -> None:
+        for name in (self.header[i] for field in REQUIRED[1:] for i in self.fields[field]):
+            if re.search(r"(?i)000|thousand|\(k\)|%", name):
+                raise FeedError(f"The column {shown(name)} is scaled; export plain counts.")
 
     def require_the_time(self, cells: Sequence[str]) -> None:
         """Rows with no time are dated now, so a time must never go unnoticed."""
@@ -94,6 +105,8 @@ class Columns:
             names = ", ".join(shown(self.header[i]) for i in self.ignored[:10])
             more = f" and {len(self.ignored) - 10} more" if self.ignored[10:] else ""
             yield f"Ignored columns: {names}{more}. To use one, map it under [feed.columns]."
+        if not self.fields["observed_at"] and times.looks_like_one(self._title, ""):
+            yield "The title gives a time, but no column does, so the rows are dated now."
         given = [(f"columns.{field}", name) for field, name in self._settings.columns.items()]
         for setting, name in (*given, *(("sum_over", name) for name in self._settings.sum_over)):
             if name and _key(name) not in self._keys:
@@ -108,7 +121,9 @@ class Columns:
 
     @cached_property
     def _zone_in_header(self) -> str:
-        return times.zone_in(" ".join(self.header[i] for i in self.fields["observed_at"]))
+        in_title = re.search(r"(?i)\btimes?\b(?: ?zone:?| (?:are )?in) (\S+)", self._title)
+        said = [self.header[i] for i in self.fields["observed_at"]]
+        return times.zone_in(" ".join([*said, in_title[1] if in_title else ""]))
 
     def _find(self, field: str) -> tuple[int, ...]:
         mapped = self._settings.columns.get(field)
@@ -119,8 +134,9 @@ class Columns:
         looser = [_key(times.without_zone(n) if timed else n, beside) for n in self.header]
         for keys in (self._keys, looser):
             name = next((name for name in names if name in keys), None)
-            if name in ("time", "date") and {"time", "date"} <= set(looser):
-                return looser.index("date"), looser.index("time")
+            of_day = next((each for each in ("time", "hour") if each in looser), None)
+            if name in ("time", "date") and of_day and "date" in looser:
+                return looser.index("date"), looser.index(of_day)
             same = [i for i, key in enumerate(keys) if key == name]
             exact = [i for i in same if self.header[i].strip() == mapped] or same
             if exact[1:] and keys is self._keys:
@@ -135,3 +151,7 @@ class Columns:
 def _key(name: str, beside: Sequence[str] = ()) -> str:
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*?\)|\[.*?\]", "", name))
     return "".join(word for word in re.split(r"[\W_]", parted.casefold()) if word not in beside)
+
+
+def is_a_time_zone(name: str) -> bool:
+    return _key(name) in _TIME_ZONES

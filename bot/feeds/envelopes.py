@@ -4,8 +4,9 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
+from agent.zone import FLAGS, TRAFFIC_LEVELS
 from bot.feeds import times
-from bot.feeds.columns import REQUIRED, Columns
+from bot.feeds.columns import REQUIRED, Columns, is_a_time_zone
 
 ColumnsOf = Callable[[tuple[str, ...]], Columns]
 _Object = dict[str, Any]
@@ -24,14 +25,26 @@ def snapshots_in(node: Any, columns_of: ColumnsOf, depth: int = _DEEPEST) -> lis
         return [node]
     if table := _table(node):
         return table
-    inner = [each for value in node.values() for each in snapshots_in(value, columns_of, depth - 1)]
-    time = _time_of_all(node, columns_of)
+    inner = [
+        _with({"observed_at": name} if times.looks_like_one(name, "") else {}, each, columns_of)
+        for name, value in node.items()
+        for each in snapshots_in(value, columns_of, depth - 1)
+    ]
+    shared = _said_of_all(node, columns_of)
+    return [_with(shared, each, columns_of) for each in inner or _pieced_together(node, columns_of)]
 
-    def dated(item: Any) -> Any:
-        undated = isinstance(item, dict) and not columns_of(tuple(item)).fields["observed_at"]
-        return time | item if undated else item
 
-    return list(map(dated, inner or _pieced_together(node, columns_of)))
+def _with(shared: _Object, item: Any, columns_of: ColumnsOf) -> Any:
+    """An item's own time or flag stands."""
+    if not (shared and isinstance(item, dict)):
+        return item
+    own = columns_of(tuple(item)).fields
+    fields = {name: _flag_called(name, columns_of) or "observed_at" for name in shared}
+    return {k: v for k, v in shared.items() if is_a_time_zone(k) or not own[fields[k]]} | item
+
+
+def _flag_called(name: str, columns_of: ColumnsOf) -> str | None:
+    return next((flag for flag in FLAGS if columns_of((name,)).fields[flag]), None)
 
 
 def _is_list_of_objects(value: Any) -> bool:
@@ -59,12 +72,14 @@ def _pieced_together(node: _Object, columns_of: ColumnsOf) -> list[_Object]:
     return []
 
 
-def _time_of_all(node: _Object, columns_of: ColumnsOf) -> _Object:
-    """What the envelope says of the time, by itself or in an object such as "meta"."""
+def _said_of_all(node: _Object, columns_of: ColumnsOf) -> _Object:
+    """The envelope's time, time zone and flags, also from an object in it such as "meta"."""
     inner = (value for value in node.values() if isinstance(value, dict))
     asides = (each for each in inner if columns_of(tuple(each)).missing == list(REQUIRED))
     return {
         name: value
         for name, value in chain(node.items(), *(each.items() for each in asides))
-        if isinstance(value, str | int | float) and times.looks_like_one(str(value), name)
+        if (isinstance(value, str | int | float) and times.looks_like_one(str(value), name))
+        or (isinstance(value, str) and is_a_time_zone(name))
+        or ((isinstance(value, bool) or value in TRAFFIC_LEVELS) and _flag_called(name, columns_of))
     }

@@ -1,6 +1,5 @@
 """The one parser behind `ingest`, `POST /snapshots`, the pulled feed, `decide` and `replay`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
@@ -23,11 +22,6 @@ _Key = Any  # A time, or None for none; paired with its part, where rows are sum
 
 _PROBLEMS_KEPT, _REMARKS_KEPT = 50, 10
 _PROGRESS_EVERY = 50_000
-_SUMMARY = re.compile(
-    r"\W*(?:(?:grand |sub ?|city )?totals?|sum(?:me|mary)?|gesamt|totale|average|avg|mean|median"
-    r"|overall|all(?: zones| areas)?|city ?wide)(?:\W+(?:\d+|all) zones)?\W*",
-    re.IGNORECASE,
-)
 _remember = lru_cache(maxsize=50_000)  # Files repeat the same few names, times and counts.
 
 
@@ -95,15 +89,19 @@ class Feed:
         self, records: Records, reports: bool
     ) -> Iterator[tuple[int, str, _Key, Values, tuple[Columns, Sequence[str]]]]:
         settings, self._unit = self._config.feed, records.unit.capitalize()
-        count = partial(
-            cells.count, decimal=settings.decimal or records.decimal, sure=bool(settings.decimal)
-        )
+        mark = cache(lambda: settings.decimal or self._shown_by_the_file(cells.decimal_mark, 2, 3))
+
+        def count(cell: str, field: str) -> int:
+            sure = mark() if cells.is_either(cell) else settings.decimal
+            return cells.count(cell, field, sure or records.decimal, bool(sure))
+
         drivers = _remember(partial(count, field="driver_count"))
         requests = _remember(partial(count, field="rider_request_count"))
         flags = [_remember(partial(cells.flag_value, flag=flag)) for flag in FLAGS]
-        order = cache(lambda: settings.date_order or self._order_shown_by_the_file())
+        order = cache(lambda: settings.date_order or self._shown_by_the_file(times.date_order, 1))
         zone_of, moment = _remember(self._zone), _remember(partial(self._moment, order=order))
         checked: Columns | None = None
+        units = ""  # Of the time, if a second header row gives them.
         for number, columns, row in records.items:
             zone, at = None, None
             try:
@@ -112,11 +110,12 @@ class Feed:
                 name, when, d, r, *conditions = columns.pick(row)
                 if (checked is None and cells.are_units(when, d, r)) or not (zone := zone_of(name)):
                     what = "a summary" if zone == "" else "units"
+                    units = units or when * (zone is None)
                     self._remark(f"{self._unit} {number} was taken for {what}, and left out.")
                     continue
                 if columns is not checked:
                     self._check(checked := columns, row)
-                at = moment(when, columns.time_zone(row)) if when.strip() else None
+                at = moment(when, columns.time_zone(row), units) if when.strip() else None
                 values: Values = (drivers(d), requests(r), *map(call, flags, conditions))
             except ValueError as error:
                 if reports:
@@ -151,6 +150,7 @@ class Feed:
         self.by_zone = {zone: rows for zone, rows in self.by_zone.items() if rows}
 
     def _check(self, columns: Columns, row: Sequence[str]) -> None:
+        columns.require_plain_counts()
         columns.require_the_time(row)
         self.first = self.first or (columns, row)
         for remark in columns.remarks():
@@ -168,17 +168,21 @@ class Feed:
     def _zone(self, cell: str) -> str:
         """Empty for a summary row."""
         name = cells.zone_name(cell)
-        if _SUMMARY.fullmatch(name) and name_key(name) not in self._spellings:
+        if cells.is_a_summary(name) and name_key(name) not in self._spellings:
             return ""
         return self._spellings.setdefault(name_key(name), name)
 
-    def _moment(self, cell: str, named_zone: str, order: Callable[[], str | None]) -> float:
+    def _moment(
+        self, cell: str, named_zone: str, units: str, order: Callable[[], str | None]
+    ) -> float:
+        named_zone = named_zone or (units and times.zone_in(units))
         return times.moment(cell, self._config.timezone, self._now, order, named_zone)
 
-    def _order_shown_by_the_file(self) -> str | None:
-        written = {each.pick(row)[1] for _, each, row in self._records().items if each}
-        orders = set(map(times.date_order, written)) - {None}
-        return orders.pop() if len(orders) == 1 else None
+    def _shown_by_the_file(self, shown_by: Callable[[str], str | None], *fields: int) -> str | None:
+        """A convention that some cells give away, if they agree."""
+        picked = (each.pick(row) for _, each, row in self._records().items if each)
+        shown = set(map(shown_by, {values[i] for values in picked for i in fields})) - {None}
+        return shown.pop() if len(shown) == 1 else None
 
 
 def _conflict(
@@ -194,12 +198,21 @@ def _conflict(
 
 def _summed(parts: dict[_Key, Values]) -> dict[_Key, Values]:
     """A flag is the worst that any part gives."""
-    by_time: dict[_Key, list[Values]] = defaultdict(list)
-    for (at, _), values in parts.items():
-        by_time[at].append(values)
+    by_time: dict[_Key, dict[tuple[str, ...], Values]] = defaultdict(dict)
+    for (at, labels), values in parts.items():
+        by_time[at][labels] = values
 
     def total(drivers: Sequence[int], requests: Sequence[int], *flags: Sequence[Any]) -> Values:
         worst = (max(each, key=(False, True, *TRAFFIC_LEVELS).index) for each in flags)
         return min(sum(drivers), MAX_COUNT), min(sum(requests), MAX_COUNT), *worst
 
-    return {at: total(*zip(*rows, strict=True)) for at, rows in by_time.items()}
+    return {at: total(*zip(*_no_subtotals(rows), strict=True)) for at, rows in by_time.items()}
+
+
+def _no_subtotals(parts: dict[tuple[str, ...], Values]) -> Iterable[Values]:
+    """SQL's ROLLUP leaves a subtotal's label empty, but so does a part that has no name."""
+    kept = {k: v for k, v in parts.items() if not any(map(cells.is_a_summary, k))} or parts
+    named = [values for labels, values in kept.items() if all(labels)]
+    whole = sum(each[0] for each in named), sum(each[1] for each in named)
+    rolled_up = named and any(v[:2] == whole for labels, v in kept.items() if not all(labels))
+    return named if rolled_up else kept.values()

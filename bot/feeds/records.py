@@ -38,7 +38,7 @@ def read_records(stream: TextIO, settings: FeedConfig) -> Records:
         raise FeedError("There are no snapshots in it: it is empty.")
     columns_of = lru_cache(64)(partial(Columns, settings=settings))
     if not _JSON_START.match(first):
-        return _csv(head, lines, columns_of)
+        return _csv(head, lines, settings)
     if sum(map(_is_object, head)) > 1:
         return Records("line", ".", _json_lines(chain(head, lines), columns_of))
     try:
@@ -54,12 +54,12 @@ def read_records(stream: TextIO, settings: FeedConfig) -> Records:
     return Records("item", ".", (_record(n, item, columns_of) for n, item in enumerate(items, 1)))
 
 
-def _csv(head: list[str], rest: Iterator[str], columns_of: ColumnsOf) -> Records:
+def _csv(head: list[str], rest: Iterator[str], settings: FeedConfig) -> Records:
     closest = list(REQUIRED)
     for index, line in enumerate(head):
         for separator in _SEPARATORS:
             cells = csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True)
-            columns = columns_of(tuple(next(cells, ())))
+            columns = Columns(next(cells, ()), settings, title="".join(head[:index])[:2000])
             closest = min(closest, columns.missing, key=len)
             if not columns.missing:
                 rows = _csv_rows(chain(head[index + 1 :], rest), separator, columns, index + 1)
@@ -80,8 +80,14 @@ def _csv_rows(
         try:
             for cells in reader:
                 start, line = line + 1, offset + reader.line_num
-                if len(cells) != width or cells[0][:1] in "-:" or cells[0] == header[0]:
-                    if _is_no_row(cells, header):
+                if line > start and any(_holds_a_row(each, separator, width) for each in cells):
+                    yield start, None, f"its quote is not closed, and swallows all to line {line}"
+                    continue
+                if len(cells) != width or cells[0][:1] in "-:" or cells[0] in header:
+                    if sorted(cells) == sorted(header):  # The header again, perhaps in a new order.
+                        columns = columns.in_the_order_of(cells)
+                        continue
+                    if _is_no_row(cells):
                         continue
                     # A short row may be half written, and "1,234" would shift every later column.
                     if len(cells) < named or "".join(cells[width:]).strip():
@@ -96,9 +102,13 @@ def _csv_rows(
             line = offset + reader.line_num
 
 
-def _is_no_row(cells: list[str], header: list[str]) -> bool:
-    """A blank, a ruled line, a count of rows, a comment, or the header again."""
-    return bool(_DECORATION.fullmatch("".join(cells))) or cells == header or cells[0][:1] == "#"
+def _is_no_row(cells: list[str]) -> bool:
+    """A blank, a ruled line, a count of rows or a comment."""
+    return bool(_DECORATION.fullmatch("".join(cells))) or cells[0][:1] == "#"
+
+
+def _holds_a_row(cell: str, separator: str, width: int) -> bool:
+    return any(line.count(separator) == width - 1 for line in cell.splitlines()[1:])
 
 
 def _json_lines(lines: Iterator[str], columns_of: ColumnsOf) -> Iterator[Record]:

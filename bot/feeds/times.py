@@ -21,12 +21,15 @@ _ZONE = re.compile(
 )
 _ANY_TIME = re.compile(
     r"\b20\d\d[/.-]\d\d?[/.-]\d\d?|\b\d\d?[/.-]\d\d?[/.-](?:20\d\d\b|\d\d \d)"
-    r"|[A-Za-z]{3}.*\b20\d\d\b.*\d:\d\d"
-    r"|^1[4-9]\d{8}(?:\d{3})*(?:\.\d+)?$"
+    r"|[A-Za-z]{3}.*\b20\d\d\b.*\d(?::\d\d| ?[apAP][mM])"
+    r"|^20[12]\d(?:0[1-9]|1[0-2])[0-3]\d$|^1[4-9]\d{8}(?:\d{3})*(?:\.\d+)?$"
 )
 _TIME_IF_SO_CALLED = re.compile(
-    r"20\d{6}[\dT]*Z?|4\d{4}(?:[.,]\d+)?|\d\d?:\d\d.*|\d\d?/\d\d?/\d\d|.*[A-Za-z]{3}.* 20\d\d"
+    r"20\d\d|20\d{6}[\dT]*Z?|4\d{4}(?:[.,]\d+)?|\d\d?:\d\d.*|\d\d?/\d\d?/\d\d"
+    r"|.*[A-Za-z]{3}.* 20\d\d"
 )
+_AMERICAN = dict.fromkeys(("eastern", "et"), "America/New_York")
+_AMERICAN |= dict.fromkeys(("pacific", "pt"), "America/Los_Angeles")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _CLOCK_SKEW = 300
@@ -53,7 +56,7 @@ def without_zone(header: str) -> str:
 def looks_like_one(cell: str, header: str) -> bool:
     text = cell.strip()
     timely = re.search(
-        r"(?i)time|date|day|stamp|epoch|hour|when|slot|period|[\W_](?:at|ts)$", header
+        r"(?i)time|date|year|day|stamp|epoch|hour|when|slot|period|[\W_](?:at|ts)$", header
     )
     return bool(_ANY_TIME.search(text) or (timely and _TIME_IF_SO_CALLED.fullmatch(text)))
 
@@ -120,6 +123,8 @@ def _zone_called(name: str, configured: tzinfo) -> tzinfo:
     if offset := re.fullmatch(r"(?i)(?:utc|gmt|z)?(?:([+-])(\d\d?):?(\d\d)?)?", name):
         sign, hours, minutes = offset.groups(default="0")
         return timezone(int(f"{sign}1") * timedelta(hours=int(hours), minutes=int(minutes)))
+    if name.lower() in _AMERICAN:
+        return ZoneInfo(_AMERICAN[name.lower()])
     if "/" in name and name in available_timezones():
         return ZoneInfo(name)
     raise _Unclear(

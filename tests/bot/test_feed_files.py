@@ -54,6 +54,13 @@ def parquet(**columns):
         CLEAN + f"All zones,{ISO},32,61\nAverage,,16,30.5\n(2 rows)\n",
         CLEAN.replace(",12,", ",12.4,"),
         CLEAN + CLEAN,
+        CLEAN + "North Total,,32,61\nTotal (2),,32,61\n",
+        CLEAN.replace(",", ";").replace(";12;", ";12.333;").replace(";20;", ";20.25;"),
+        CLEAN.replace(
+            f"Airport,{ISO},20,21", f"zone,observed_at,requests,drivers\nAirport,{ISO},21,20"
+        ),
+        json.dumps({ISO: UNDATED}),
+        json.dumps([each | {"zone": {"id": 7, "name": each["zone"]}} for each in DATED]),
         CLEAN.replace("observed_at", "timestamp_ms").replace(ISO, f"{AT * 1000:.0f}"),
         CLEAN.replace("observed_at", "Time (UTC)").replace(ISO, "2026-03-04 21:30"),
         json.dumps({"result": {"page": {"items": DATED}}}),
@@ -101,8 +108,11 @@ def test_the_encoding_can_be_named_and_a_wrong_one_is_refused():
         (gzip.compress(CLEAN.encode())[:-12], "gzip file that is damaged or cut short"),
         (parquet()[:-20], "Parquet file that is damaged or cut short"),
         (CLEAN.replace("observed_at", "capture"), "'capture' looks like a time"),
+        ("zone,partition,drivers,requests\nA,20260304,1,2", "'partition' looks like a time"),
+        ("zone,year,month,drivers,requests\nA,2026,3,1,2", "'year' looks like a time"),
+        (CLEAN.replace("drivers", "drivers (000s)"), "is scaled"),
     ],
-    ids=["gzip", "parquet", "time"],
+    ids=lambda each: each[-12:] if isinstance(each, str) else "bytes",
 )
 def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(content, cause):
     with pytest.raises(FeedError, match=cause):
@@ -127,9 +137,44 @@ def test_a_mapped_time_column_must_exist_unless_the_settings_say_there_is_none()
     assert read(content, AT, feed={"columns": {"observed_at": ""}}).rows() == ROWS
 
 
-def test_a_time_zone_in_the_header_beats_the_configured_one():
-    content = CLEAN.replace("observed_at", "time_utc").replace(ISO, "2026-03-04 21:30")
-    assert read(content, timezone="Asia/Tokyo").rows() == ROWS
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("observed_at", "time_utc"),
+        CLEAN.replace("requests\n", "requests\n,UTC,cars,riders\n"),
+        "All times in UTC\n" + CLEAN,
+        json.dumps({"timezone": "UTC", "zones": DATED}),
+        CLEAN.replace("observed_at", "Time (ET)").replace(ISO, "2026-03-04 16:30"),
+    ],
+)
+def test_a_time_zone_that_the_file_names_beats_the_configured_one(content):
+    assert read(content.replace(ISO, "2026-03-04 21:30"), timezone="Asia/Tokyo").rows() == ROWS
+
+
+def test_an_hour_in_a_column_of_its_own_is_part_of_the_time():
+    [row] = read("zone,date,hour,drivers,requests\nA,2026-03-04,9,1,2").rows()
+    assert row[1] == WHEN.replace(hour=9, minute=0).timestamp()
+
+
+def test_an_envelopes_flag_counts_for_the_zones_that_have_none():
+    content = json.dumps({"rain": True, "zones": [DATED[0], DATED[1] | {"raining": False}]})
+    assert [row[4] for row in read(content).rows()] == [True, False]
+
+
+@pytest.mark.parametrize("label", ["All", ""])
+def test_a_subtotal_is_not_summed_with_its_parts(label):
+    content = f"zone,vehicle,drivers,requests\nA,x,40,50\nA,xl,2,8\nA,{label},42,58\n"
+    assert read(content, feed={"sum_over": "vehicle"}).rows()[0][2:4] == (42, 58)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [('A,1,2,"5 inch\nB,3,4,\n', "quote is not closed"), ("NULL,1,2,\n", "is not a name")],
+)
+def test_a_row_that_would_hide_or_invent_a_zone_is_refused(rows, cause):
+    feed = read("zone,drivers,requests,remark\n" + rows)
+    assert feed.rows() == []
+    assert cause in feed.problems[0]
 
 
 def test_flags_are_found_under_wordier_headers_and_other_columns_are_named():
