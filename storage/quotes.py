@@ -4,7 +4,7 @@ from typing import Literal
 
 from agent.decision import Decision
 from agent.policy.evaluate import Evaluation
-from storage.outbox import StoredThread
+from storage.outbox import StoredThread, Thread
 from storage.rows import Json, Row, Rows
 
 
@@ -31,3 +31,8 @@ class Quotes(Rows[Quote]):
 
     def confirmed_of(self, note_id: str) -> Quote | None:
         return self._first("note_id = ? AND state = 'confirmed'", note_id)
+
+    def open_in(self, thread: Thread, since: float) -> list[Quote]:
+        """Those that were typed there. A dialog's are never shown in a thread."""
+        where = "thread = ? AND state = 'open' AND note_id NOTNULL AND at > ?"
+        return self._where(where, str(thread), since)

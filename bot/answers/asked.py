@@ -1,11 +1,12 @@
 """A question in a thread, answered from the decision that the thread shows."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from agent import wording
 from agent.decision import Decision
 from agent.policy.economics import WINDOW_MINUTES
-from agent.policy.evaluate import Evaluation
+from agent.policy.evaluate import Evaluation, windows
 from agent.policy.responses import Policy
 from agent.reading.findings import CITYWIDE
 from bot.answers import lookups
@@ -29,7 +30,10 @@ from bot.zones.survey import survey
 from storage.cards import Card
 
 _MOST_ZONES = 3
-_WINDOW = WINDOW_MINUTES * MINUTE
+_PROFIT = (
+    "The table's profit takes off an assumed cost for each lost rider or idle driver, so it can "
+    "be negative. The card's first figure is the difference from doing nothing."
+)
 _LOOKED_BACK, _NOISE = 60 * MINUTE, 0.1
 _WHAT_I_CAN = (
     "I cannot answer that. You can ask *why not a bonus?*, *what if 1.3x?*, *what if it rains?*, "
@@ -44,6 +48,8 @@ def answer(city: City, asked: Asked, zones: Sequence[str], cards: Sequence[Card]
     supposed = parse_question(asked.words, city.finder).supposed
     if supposed and supposed.reading.findings and not asked.terms.says_something:
         return lookups.what_if(city, list(zones) or [CITYWIDE], supposed)
+    if asked.kind == "history":
+        return lookups.history(city, list(zones) or [CITYWIDE])
     whole_city = CITYWIDE in zones or zones[_MOST_ZONES:] or not zones
     if whole_city and asked.kind in ("status", "trend"):
         return lookups.worst_zones(city, list(zones) or [CITYWIDE])
@@ -65,9 +71,7 @@ def _about(city: City, asked: Asked, zone: str, cards: Sequence[Card]) -> Iterat
     if decision and (priced or explained):
         at = city.config.clock_time(decision.snapshot.at)
         yield f"*{escape(zone)}*, as of {at}, with {wording.counts(decision.imbalance)}:"
-        yield from _why(decision, asked.terms.policies)
-        if asked.terms.level not in (None, decision.pick.level):
-            yield _what_if(city, asked, decision)
+        yield from _compared(city, asked, decision)
         return
     if asked.kind == "trend":
         yield _trend(city, zone, stored)
@@ -76,12 +80,26 @@ def _about(city: City, asked: Asked, zone: str, cards: Sequence[Card]) -> Iterat
     yield from _status(city, zone)
 
 
-def _why(decision: Decision, named: Sequence[Policy]) -> Iterator[str]:
-    pick = decision.pick
+def _compared(city: City, asked: Asked, decision: Decision) -> Iterator[str]:
+    """Over the length that was asked about, or else the card's one window."""
+    minutes = round(((asked.terms.until or 0) - city.clock()) / MINUTE)
+    seconds = (minutes if minutes > 0 else WINDOW_MINUTES) * MINUTE
     if decision.hold is not None:
         yield "It is on hold, so nothing may start."
         return
-    yield f"The pick is {_row(pick, decision)}"
+    if asked.terms.level in (None, decision.pick.level):
+        yield from _why(decision, asked.terms.policies, seconds)
+    else:
+        yield _what_if(city, asked, decision, seconds)
+        yield f"The pick is {_row(decision.pick, decision, seconds)}"
+    yield f"All projected for {seconds / MINUTE:g} min."
+    if re.search(r"(?i)profit|negative", asked.words):
+        yield _PROFIT
+
+
+def _why(decision: Decision, named: Sequence[Policy], seconds: float) -> Iterator[str]:
+    pick = decision.pick
+    yield f"The pick is {_row(pick, decision, seconds)}"
     others = [each for each in named if each != pick.policy]
     for policy in others or [row.policy for row in decision.table if row != pick][:1]:
         row, name = decision.row(policy), wording.capital(wording.POLICY_NAMES[policy])
@@ -90,24 +108,25 @@ def _why(decision: Decision, named: Sequence[Policy]) -> Iterator[str]:
         elif row.not_allowed:
             yield f"{name} is not allowed: {escape(row.not_allowed)}."
         else:
-            yield f"Against it, {_row(row, decision)}"
+            yield f"Against it, {_row(row, decision, seconds)}"
     if bound := bound_line(decision):
         yield bound
 
 
-def _row(row: Evaluation, decision: Decision) -> str:
+def _row(row: Evaluation, decision: Decision, seconds: float) -> str:
+    times = windows(seconds)
     plan = escape(wording.plan(row, decision.currency))
-    served = f"serves {wording.count(row.trips_served, 'rider')}"
+    served = f"serves {wording.count(row.trips_served * times, 'rider')}"
     if row.policy == "do_nothing":
         return f"*{plan}*, which {served}."
-    parts = decision.parts_of_gain(row)
+    parts = decision.parts_of_gain(row, times)
     cash = (
         f" In cash that is {escape(wording.signed(parts.cash, decision.currency))}."
         if parts
         else ""
     )
     closes = " and closes the gap" if row.resolved else ""
-    return f"*{plan}*: {figures(row, decision, _WINDOW)}, and {served}{closes}.{cash}"
+    return f"*{plan}*: {figures(row, decision, seconds)}, and {served}{closes}.{cash}"
 
 
 def _side(decision: Decision) -> str:
@@ -115,14 +134,14 @@ def _side(decision: Decision) -> str:
     return sides[decision.imbalance.type]
 
 
-def _what_if(city: City, asked: Asked, decision: Decision) -> str:
+def _what_if(city: City, asked: Asked, decision: Decision, seconds: float) -> str:
     try:
         plan = terms.priced(city, decision, *terms.choice(asked.terms, decision))
     except Refusal as refusal:
         return escape(str(refusal))
     rule = actions.rule_against(city, decision.snapshot.zone, plan)
     then = f"The rule {blocks.quoted(rule)} does not allow it." if rule else "Nothing was proposed."
-    return f"With {_row(plan, decision)} {then}"
+    return f"With {_row(plan, decision, seconds)} {then}"
 
 
 def _trend(city: City, zone: str, stored: Decision | None) -> str:
@@ -131,16 +150,18 @@ def _trend(city: City, zone: str, stored: Decision | None) -> str:
     if latest is None or not survey(city, [zone]):
         return "I cannot tell."
     gap = latest.rider_request_count - latest.driver_count
-    if stored and stored.snapshot.at < latest.at:
+    if stored and stored.snapshot.at <= latest.at - MINUTE:
         at, was = (
             stored.snapshot.at,
             stored.snapshot.rider_request_count - stored.snapshot.driver_count,
         )
-    elif earlier := city.store.history.of_zone(zone, latest.at - _LOOKED_BACK - 1, latest.at - 1):
+    elif earlier := city.store.history.of_zone(
+        zone, latest.at - _LOOKED_BACK - 1, latest.at - MINUTE
+    ):
         _, at, drivers, requests = earlier[0]
         was = requests - drivers
     else:
-        return f"I cannot tell yet: I have only the snapshot of {when(latest.at)}."
+        return f"I cannot tell yet: I have nothing earlier than the snapshot of {when(latest.at)}."
     change = abs(gap) - abs(was)
     same = abs(change) <= max(1, _NOISE * abs(was))
     verdict = "About the same" if same else "Better" if change < 0 else "Worse"

@@ -77,7 +77,7 @@ def _answer(city: City, text: str, other_cities: str) -> Message:
     if question.supposed:
         answer = what_if(city, question.zones, question.supposed)
     elif question.history:
-        answer = _history(city, question.zones)
+        answer = history(city, question.zones)
     elif question.zones[1:] or CITYWIDE in question.zones:
         answer = worst_zones(city, question.zones)
     else:
@@ -175,7 +175,7 @@ def what_if(city: City, zones: list[str], supposed: Supposition) -> Message:
     return parts | {"blocks": [*shown, blocks.context(_NOTHING_STORED)]}
 
 
-def _history(city: City, zones: list[str]) -> Message:
+def history(city: City, zones: list[str]) -> Message:
     """A zone's history takes in the city's holds, and those in force come first."""
     store, config = city.store, city.config
     whole_city = CITYWIDE in zones

@@ -103,6 +103,8 @@ def choice(terms: Terms, decision: Decision) -> tuple[Policy, float]:
         raise Refusal("Name the policy too: surge, bonus, redirect, discount or reposition.")
     if policy == "do_nothing":
         raise Refusal("Doing nothing needs no approval. To turn a proposal down, use Reject.")
+    if unit == "x" and terms.unit == "share" and terms.level and terms.level < 1:
+        return policy, round(1 + terms.level, 4)  # "20% surge".
     row = decision.row(policy)
     level = terms.level if terms.level is not None else row.level if row else None
     if level is None or terms.unit not in (None, unit):

@@ -38,9 +38,10 @@ def unanswered_proposal(decision: Decision, url: str | None, live: bool) -> str:
     return f"{link(url, _what(decision))} ({wording.state(decision.imbalance)}) {state}."
 
 
-def end_by_hand(action: Action, why: str, currency: str) -> Message:
+def end_by_hand(action: Action, why: str, currency: str, leads: str) -> Message:
     what = escape(f"{action.zone}: {wording.plan(action.plan, currency)}")
-    return notice(f"✍️ {what} {escape(why)}. *End it by hand*, {person(action.approver)}.")
+    who = (leads or "a lead") if action.rule else person(action.approver)
+    return notice(f"✍️ {what} {escape(why)}. *End it by hand*, {who}.")
 
 
 def result(action: Action, counted: Imbalance, currency: str) -> Message:

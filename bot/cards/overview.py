@@ -77,6 +77,7 @@ def alert(
         title = "These zones have no numbers to go by"
     else:
         title = "Nothing is unusual now" if usual else "No zone needs attention now"
+    news = news if lines or foreseen else f"Posted for “{news}”"
     parts = [blocks.header(title)]
     parts += [zone_list("", lines)] if lines else []
     parts += [blocks.listing("", foreseen, chars=1200)] if foreseen else []

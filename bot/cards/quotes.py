@@ -29,7 +29,8 @@ def quote_message(quote: Quote, url: str | None = None) -> Message:
 
 def comparison(quote: Quote) -> list[Block]:
     decision, pick = quote.decision, quote.decision.pick
-    other = "*The pick* is to do nothing."
+    balanced = ", since the zone is balanced" if decision.imbalance.type == "balanced" else ""
+    other = f"*The pick* is to do nothing{balanced}."
     if pick.policy != "do_nothing":
         plan = escape(wording.plan(pick, decision.currency))
         other = f"*The pick*, {plan}, for as long: {figures(pick, decision, quote.seconds)}."

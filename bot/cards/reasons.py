@@ -15,6 +15,11 @@ from bot.cards.view import CardView
 from bot.config import MINUTE, Config
 
 NOT_UNDERSTOOD = "I understood nothing about rain, events or traffic in this note."
+_ASSUMED = {
+    "lost_rider_cost": "the cost of a lost rider",
+    "priced_out_cost": "the cost of pricing a rider out",
+    "idle_driver_cost": "the cost of an idle driver",
+}
 
 
 def age(seconds: float) -> str:
@@ -28,12 +33,14 @@ def reader_name(reader: str) -> str:
     return {RULES: "the rules", LOCAL: "the trained reader"}.get(reader) or escape(reader)
 
 
-def reasons(view: CardView, decision: Decision, config: Config) -> list[Block]:
-    parts = [_numbers(view, decision, config), *_notes(view, decision, config)]
-    if (
-        view.status == "replaced" or view.asks
-    ):  # How its note was read still matters. Its table does not.
-        return parts
+def facts(view: CardView, decision: Decision, config: Config) -> list[Block]:
+    return [_numbers(view, decision, config), *_notes(view, decision, config)]
+
+
+def grounds(view: CardView, decision: Decision) -> list[Block]:
+    if view.status == "replaced" or view.asks:
+        return []
+    parts = []
     approved = view.approved
     if len(decision.table) > 1:
         parts.append(_table(decision, approved.plan if approved else decision.pick))
@@ -114,7 +121,9 @@ def _table(decision: Decision, chosen: Evaluation) -> Block:
     own = [] if any(same(row, chosen) for row in decision.table) else [chosen]
     for row in (*own, *decision.table):
         name = wording.POLICY_NAMES[row.policy].capitalize()
-        if row.not_allowed:
+        if row.not_allowed and row.bound:  # Briefly, as a phone's column is one word wide.
+            name += " (banned)" if row.bound.rule else " (over budget)"
+        elif row.not_allowed:
             name += f" (not allowed: {row.not_allowed})"
         rows.append(
             [
@@ -152,4 +161,5 @@ def _sureness(decision: Decision) -> Iterator[str]:
     elif decision.hold is None and any(each.reader != BY_HAND for each in decision.corrections):
         yield "⚖️ The pick holds however the note is read."
     if decision.hangs_on:
-        yield f"⚖️ It hangs on an assumption: it changes if `{decision.hangs_on}` is off by half."
+        assumed = f"{_ASSUMED.get(decision.hangs_on, 'its uptake')} (`{decision.hangs_on}`)"
+        yield f"⚖️ It hangs on an assumption: it changes if {assumed} is off by half."

@@ -1,19 +1,22 @@
-"""A zone's card: what to do first, then why, then what people did."""
+"""A zone's card: what to do, on what facts, what people did, its buttons, then the grounds."""
 
 from agent import wording
 from agent.decision import Decision, Doubt
-from agent.policy.evaluate import Evaluation
+from agent.policy.economics import WINDOW_MINUTES
+from agent.policy.evaluate import Evaluation, windows
 from bot.cards import blocks
 from bot.cards.blocks import Message, by, escape, quoted
 from bot.cards.buttons import card_buttons
 from bot.cards.money import bound_line
-from bot.cards.reasons import NOT_UNDERSTOOD, age, reasons
+from bot.cards.quotes import figures
+from bot.cards.reasons import NOT_UNDERSTOOD, age, facts, grounds
 from bot.cards.record import record_lines
 from bot.cards.view import CardView
 from bot.config import MINUTE, Config
 from storage.actions import Action
 from storage.holds import Hold
 
+_WINDOW = WINDOW_MINUTES * MINUTE
 _OVER = {"expired": "Expired", "replaced": "Replaced", "rejected": "Rejected"}
 
 
@@ -29,10 +32,11 @@ def zone_card(view: CardView, config: Config, label: str = "") -> Message:
     if view.decision:
         bound = None if view.approved or view.status == "replaced" else bound_line(view.decision)
         parts += [blocks.section(bound)] if bound else []
-        parts += reasons(view, view.decision, config)
+        parts += facts(view, view.decision, config)
     if lines := [*record_lines(view.record, config), *_status_lines(view, config)]:
         parts.append(blocks.section("\n".join(lines)))
-    parts += blocks.actions(card_buttons(view))
+    parts += blocks.actions(card_buttons(view))  # On a phone, these are on the first screen.
+    parts += grounds(view, view.decision) if view.decision else []
     return blocks.message(f"{escape(title)} {view.ping}".strip(), parts)
 
 
@@ -99,10 +103,12 @@ def _question(decision: Decision, doubt: Doubt) -> tuple[str, str]:
 
 
 def _approval(action: Action, decision: Decision) -> tuple[str, str]:
-    lead = _gain(action.plan, decision)
+    seconds = action.ends_at - action.starts_at
+    lead = _gain(action.plan, decision, seconds)
     if action.overrode:
         pick = escape(wording.plan(action.overrode, decision.currency))
-        gain = escape(wording.signed(decision.gain(decision.pick), decision.currency))
+        passed_up = round(decision.gain(decision.pick) * windows(seconds))
+        gain = escape(wording.signed(passed_up, decision.currency))
         lead += f" The lead overrode the pick, {pick} ({gain})."
     return wording.plan(action.plan, decision.currency), lead
 
@@ -111,7 +117,7 @@ def _advice(view: CardView, decision: Decision) -> tuple[str, str]:
     pick, running = decision.pick, view.in_force
     if pick.policy == "do_nothing":
         balanced = decision.imbalance.type == "balanced"
-        why = "The zone is balanced." if balanced else "No allowed action pays."
+        why = "The zone is balanced." if balanced else _why_nothing(decision)
         if running:
             name = wording.POLICY_NAMES[running.plan.policy]
             return f"no new action; {name} is still on", f"{why} End it if it is no longer needed."
@@ -124,11 +130,21 @@ def _advice(view: CardView, decision: Decision) -> tuple[str, str]:
     return advice, _gain(pick, decision)
 
 
-def _gain(row: Evaluation, decision: Decision) -> str:
-    gain = decision.gain(row)
+def _why_nothing(decision: Decision) -> str:
+    barred = next((row for row in decision.passed_over if row.not_allowed), None)
+    if barred is None or decision.gain(barred) <= 0:
+        return "No allowed action pays."
+    plan = escape(wording.capital(wording.plan(barred, decision.currency)))
+    figured = figures(barred, decision, _WINDOW)
+    return f"{plan} would pay, but is not allowed: {figured}."
+
+
+def _gain(row: Evaluation, decision: Decision, seconds: float = _WINDOW) -> str:
+    gain = round(decision.gain(row) * windows(seconds))
     amount = escape(wording.signed(gain, decision.currency))
-    total = f"*{amount}* {'over' if gain >= 0 else 'against'} doing nothing, projected for 15 min"
-    parts = decision.parts_of_gain(row)
+    span = f"projected for {seconds / MINUTE:.0f} min"
+    total = f"*{amount}* {'over' if gain >= 0 else 'against'} doing nothing, {span}"
+    parts = decision.parts_of_gain(row, windows(seconds))
     if parts is None:
         return f"{total}."
     cash, revenue, incentives, assumed = (

@@ -1,7 +1,7 @@
 """Each city's own settings: from the file that ZONEBOT_CITIES names, or from the environment."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +29,7 @@ class CitySetup:
     webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
     config_file: Path | None = None  # Edits to it take effect while the bot runs.
+    read_config: Callable[[Path], Config] = load_config
 
     def secrets(self) -> list[str]:
         return [v.get_secret_value() for v in vars(self).values() if isinstance(v, SecretStr)]

@@ -9,11 +9,14 @@ from agent.reading.tokens import words
 from bot.commands.terms import Terms, parse_terms
 from bot.commands.verbs import tidy
 
-Kind = Literal["what if", "why", "trend", "money", "status", "other"]
+Kind = Literal["what if", "history", "why", "trend", "money", "status", "other"]
 
 _KINDS: dict[Kind, str] = {
-    "what if": r"what ?if|(?:what|how) about|suppose|(?:what|how much) (?:would|does|will)",
-    "why": r"why|how come|explain|wouldn'?t|shouldn'?t|isn'?t",
+    "what if": r"what ?(?:happens )?if|(?:what|how) about|suppose"
+    r"|(?:what|how much) (?:would|does|will)",
+    "history": r"who (?:approved|rejected|decided|started|ended|stopped|extended|held|lifted)"
+    r"|why did (?:this|that|it) (?:start|end|stop)",
+    "why": r"why|how come|explain|should (?:i|we) approve|wouldn'?t|shouldn'?t|isn'?t",
     "trend": r"better|worse|improv\w+|recover\w*|work(?:ing|ed)?|help(?:ing|ed)?|trend\w*|easing",
     "money": r"budget|spent|spend",
     "status": r"how|hows|status|update|happening|going on|up",
@@ -27,7 +30,9 @@ _OPENING = re.compile(
 )
 _FILLER = set(
     words(
-        "a about action again all already any anything are at been but can choose chose city did "
+        "a about action again ago all already any anything are at be been before but can card "
+        "choose chose city cost costs did earlier enough figure if negative number profit says "
+        "table than would "
         "do does doing down else gap getting going got has have here hey how hows in is it its "
         "left like look looking looks me much not now of ok on one or over pick picked please "
         "right shortage so still that the there things this today tonight was we what whats yet "
@@ -57,9 +62,11 @@ def parse_asking(typed: str, finder: ZoneFinder, now: datetime) -> Asked | None:
     kind = found[0] if found else "other"
     if terms.says_something and kind in ("other", "trend") and re.search(r"(?i)ould|can\b", bare):
         kind = "what if"
-    left = re.sub(rf"(?i)\b(?:{'|'.join(_KINDS.values())})\b", " ", " ".join(terms.unread))
+    asking = rf"(?i)\b(?:{'|'.join(_KINDS.values())})\b"
+    left = " ".join(parse_terms(re.sub(asking, " ", question), finder, now).unread)
     understood = all(word in _FILLER or not word.isalnum() for word in words(left))
-    if not (understood or terms.unit or terms.policies):  # As in "what if 10 more drivers come".
+    # As in "what if 10 more drivers come", or "why does the card say 19".
+    if not ((understood and kind == "what if") or terms.unit or terms.policies):
         terms = terms._replace(level=None)
     plain = kind != "other" and (understood or (terms.says_something and kind != "status"))
     more = bool(re.search(r"\w[^?]*$", after))

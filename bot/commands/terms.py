@@ -4,6 +4,8 @@ import re
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from agent.policy.responses import Policy
 from agent.reading.places import Mention, ZoneFinder, without
 from agent.reading.tokens import words
@@ -31,12 +33,13 @@ _LEVEL = re.compile(
 )
 _EACH = re.compile(r"(?:\ba|\bper|/) ?(?:trip|ride|move|rider|driver)\b", re.IGNORECASE)
 _LATER = re.compile(r"\b(?:in|after) (?:\d+ ?[hm]|an? h|half)\w*(?: \w+)?", re.IGNORECASE)
-_APPROVING = set(words("approve approved"))
-_FILLER = _APPROVING | set(
+_BARE_LENGTH = re.compile(r"\bfor (\d\d\d?)(?=[\s.,!]*$)", re.IGNORECASE)
+_THANKS = re.compile(r"\b(?i:thanks|thank you|thx|cheers)\b(?: [A-Z][a-z]+)?[\s.!]*$")
+_FILLER = set(
     words(
-        "a an at but can could do for give go here i in instead it just let lets make of off offer "
-        "ok okay on only please pls put run set start thanks that the there this to try us use we "
-        "with yes you now"
+        "a actually an and at bump but can change could do for give go here hmm i in instead it "
+        "just let lets lower make of off offer ok okay on only please pls put raise rather run "
+        "set sorry start switch thanks that the then there this to try us use we with yes you now"
     )
 )
 
@@ -59,15 +62,23 @@ def parse_terms(typed: str, finder: ZoneFinder, now: datetime) -> Terms:
     text = tidy(typed)
     mentions = finder.find(text)
     rest = _EACH.sub(" ", without(text, mentions))
+    rest = _BARE_LENGTH.sub(r"for \1 min", _THANKS.sub("", rest))
     later = _LATER.findall(rest)  # Terms start when they are confirmed.
     rest = _LATER.sub(" ", rest)
     until, rest = split_duration(rest, now) or (None, rest)
     policies = [p for match in _POLICY.finditer(rest) for p in _POLICIES if match[p]]
     level, unit, rest = split_level(_POLICY.sub(" ", rest))
     said = [word for word in words(rest) if word[0].isalnum() or word == "?"]
-    unread = [word for word in said if word not in _FILLER] + later + ["~"] * ("~" in text)
-    approves = bool(_APPROVING & set(said))
-    return Terms(list(dict.fromkeys(policies)), level, unit, until, mentions, approves, unread)
+    approving = set(filter(_is_approving, said))
+    unread = [word for word in said if word not in _FILLER | approving] + later
+    unread += ["~"] * ("~" in text)
+    policies = list(dict.fromkeys(policies))
+    return Terms(policies, level, unit, until, mentions, bool(approving), unread)
+
+
+def may_be_terms(text: str) -> bool:
+    """A quick look, for messages that are not addressed to the bot."""
+    return "approve" in text.lower() or bool(_POLICY.search(text) and _LEVEL.search(text))
 
 
 def split_level(text: str) -> tuple[float | None, Unit | None, str]:
@@ -83,3 +94,8 @@ def split_level(text: str) -> tuple[float | None, Unit | None, str]:
     unit = next((name for name, said in units.items() if said), None)
     level = float(match["number"].replace(",", ".")) / (100 if unit == "share" else 1)
     return level, unit, f"{text[: match.start()]} {text[match.end() :]}"
+
+
+def _is_approving(word: str) -> bool:
+    """A typo does no harm here, since nothing starts before Confirm."""
+    return any(OSA.distance(word, each) <= 1 for each in words("approve approved"))

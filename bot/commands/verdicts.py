@@ -9,7 +9,10 @@ from agent.reading.tokens import words
 
 _POLITE = set(words("please pls plz thanks thx ty ok okay yes yep i it this that"))
 _ASSENT = set(
-    words("go ahead for do it ok okay yes yep yeah sure lgtm ship agreed no nope + 1 pls")
+    words(
+        "go ahead for do it ok okay yes yep yeah sure lgtm ship agreed no nope + 1 pls confirm "
+        "confirmed"
+    )
 )
 _DECORATION = set(words("👍 ✅ ✔ 🙏 👌 . , ! - ..."))
 _DECIDING = words("approve approved approving reject rejected decline declined")

@@ -1,6 +1,7 @@
 """A lead's own terms, or a question. Each has one answer in its thread."""
 
 from agent.reading.findings import CITYWIDE, Reading
+from agent.reading.places import ZoneFinder
 from bot.answers import asked as answers
 from bot.approvals import terms as own_terms
 from bot.cards import blocks, summary
@@ -11,7 +12,7 @@ from bot.city.city import City
 from bot.city.refusals import NotALead, Refusal
 from bot.commands.asking import Asked, parse_asking
 from bot.commands.questions import parse_question
-from bot.commands.terms import Terms, parse_terms
+from bot.commands.terms import Terms, may_be_terms, parse_terms
 from bot.notes.placing import thread_zones
 from bot.notes.typed import tell_author
 from storage.notes import Note
@@ -24,8 +25,10 @@ _LONGEST = 300
 
 def find_request(city: City, note: Note) -> Request | None:
     """A hint of danger is always left to the readers."""
-    addressed = note.mentions_bot or note.is_reply or "approve" in note.text.lower()
-    if not addressed or note.deleted or note.relayed or note.urgent or note.text[_LONGEST:]:
+    addressed = note.mentions_bot or note.is_reply
+    if note.deleted or note.relayed or note.urgent or note.text[_LONGEST:]:
+        return None
+    if not (addressed or may_be_terms(note.text)):
         return None
     now = city.config.local(city.clock())
     asked, terms = (
@@ -33,7 +36,7 @@ def find_request(city: City, note: Note) -> Request | None:
         parse_terms(note.text, city.finder, now),
     )
     if asked or not terms.says_something:
-        return asked if note.mentions_bot or note.is_reply else None
+        return asked if addressed else None
     # Any two of these show that terms were meant.
     signs = (note.mentions_bot or terms.approves, terms.unit is not None, not terms.unread)
     return terms if sum(signs) > 1 else None
@@ -69,10 +72,12 @@ def show_quote(city: City, quote: Quote, url: str | None = None) -> None:
         _say(city, note, quote_message(quote, url))
 
 
-def one_zone(terms: Terms, around: list[str]) -> str:
+def one_zone(terms: Terms, around: list[str], finder: ZoneFinder) -> str:
     """The one that they name, or else the one that is `around`."""
     if terms.unread:
         unread = blocks.clip(" ".join(terms.unread), 60)
+        if not terms.mentions and (near := finder.sharing_a_word(unread)):
+            raise Refusal(f"Nothing was priced: “{unread}” could be {', '.join(near[:6])}.")
         raise Refusal(
             f"Nothing was priced: I did not understand “{unread}”. Give only the terms, as in "
             "`approve 1.3x for 30 min` or `$3 bonus in Downtown for an hour`."
@@ -90,7 +95,7 @@ def _take_terms(city: City, note: Note, terms: Terms, not_a_lead: NotALead | Non
         return False
     if not_a_lead:
         raise not_a_lead
-    zone, where = one_zone(terms, around), (note.channel, _thread(city, note))
+    zone, where = one_zone(terms, around, city.finder), (note.channel, _thread(city, note))
     show_quote(city, own_terms.quote(city, zone, terms, where, note.id))
     return True
 

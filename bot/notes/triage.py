@@ -20,6 +20,7 @@ from bot.commands.terms import Terms
 from bot.commands.verdicts import Verdict, parse_verdict
 from bot.notes import picking, placing, replies, retiming
 from bot.notes.intake import MESSAGE_LIMIT
+from bot.notes.open_terms import settle_terms
 from bot.notes.requests import Request, find_request, take_request
 from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
@@ -141,7 +142,9 @@ def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -
 
 
 def _sort(city: City, note: Note, look: _Look, danger: bool) -> None:
-    says_no_more = note.heard and not note.deleted and _changes_a_time(city, note)
+    only_a_word = not (look.request or look.rules.findings)
+    says_no_more = only_a_word and settle_terms(city, note, look.verdict, look.not_a_lead)
+    says_no_more = says_no_more or (note.heard and not note.deleted and _changes_a_time(city, note))
     says_no_more = says_no_more or take_request(
         city, note, look.request, look.not_a_lead, look.rules
     )

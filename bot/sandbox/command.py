@@ -42,6 +42,6 @@ def demo(
     if port is None:
         port = settings.port if "port" in settings.model_fields_set else _USUAL_PORT
     wait_for_stop = stop_signal()
-    with running_demo(settings, config, rows, port, two_cities) as url:
+    with running_demo(settings, city, rows, port, two_cities) as url:
         print(f"The zonebot sandbox is at {url} (Ctrl-C stops it).", flush=True)
         wait_for_stop(lambda: signal.raise_signal(signal.SIGTERM))  # Its terminal was closed.

@@ -67,11 +67,11 @@ class _Town(NamedTuple):
 
 @contextmanager
 def running_demo(
-    given: Settings, config: Config, rows: list[SnapshotRow] | None, port: int, two_cities: bool
+    given: Settings, city: CitySetup, rows: list[SnapshotRow] | None, port: int, two_cities: bool
 ) -> Iterator[str]:
-    """Yields the page's URL. Of the user's settings, only the model's are used."""
+    """Yields the page's URL. Of the user's settings, only the model's and the city's file count."""
     slack, stop, started = StandInSlack(port), threading.Event(), threading.Event()
-    towns = _towns(config, rows, two_cities)
+    towns = _towns(_furnished(city.config, rows), rows, two_cities)
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
     received: list[Json] = []
 
@@ -104,6 +104,8 @@ def running_demo(
                 leads=(LEAD,),
                 webhook_url=SecretStr(f"{slack.url}/receiver"),
                 webhook_secret=SecretStr(secret),
+                config_file=city.config_file if town is towns[0] else None,
+                read_config=lambda path: _furnished(load_config(path), rows),
             )
             for town in towns
         ]
@@ -152,13 +154,18 @@ def running_demo(
                 stop.set()
 
 
+def _furnished(config: Config, rows: list[SnapshotRow] | None) -> Config:
+    """The simulated city brings its zones, and its rules and budget if the user has none."""
+    if rows or config.zones:
+        return config
+    money = Config() if config.rules or config.budget.daily else load_config(_RULES)
+    given = {name: getattr(money, name) for name in money.model_fields_set}
+    return config.model_copy(update={"zones": load_config(ZONES).zones, **given})
+
+
 def _towns(config: Config, rows: list[SnapshotRow] | None, two_cities: bool) -> list[_Town]:
     """The second has the simulated city's zones, under another clock and currency."""
     now, zones = time.time(), load_config(ZONES).zones
-    if not rows and not config.zones:
-        money = Config() if config.rules or config.budget.daily else load_config(_RULES)
-        given = {name: getattr(money, name) for name in money.model_fields_set}
-        config = config.model_copy(update={"zones": zones, **given})
     first = _Town(None, CHANNEL, config, Recording(rows, now) if rows else Simulation(now))
     if not two_cities:
         return [first]

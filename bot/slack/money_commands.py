@@ -65,7 +65,7 @@ def terms_command(city: City, person: Person, terms: Terms) -> Message:
     city.leads.check(person)
     with city.work(Priority.CLICK):
         return quote_message(
-            own_terms.quote(city, one_zone(terms, []), terms, (city.channel, None))
+            own_terms.quote(city, one_zone(terms, [], city.finder), terms, (city.channel, None))
         )
 
 

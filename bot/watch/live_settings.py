@@ -4,6 +4,7 @@ import logging
 import threading
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from agent.errors import ZonebotError
@@ -11,7 +12,7 @@ from agent.reading.findings import CITYWIDE
 from bot.cards import blocks
 from bot.cards.blocks import escape
 from bot.city.city import City
-from bot.config import Config, load_config
+from bot.config import Config
 from bot.zones import audit, budget
 from bot.zones.reconsider import reconsider
 from storage.outbox import Priority
@@ -38,7 +39,7 @@ class LiveSettings:
         with self._lock:
             config: Config | None
             try:
-                seen = _flat(config := load_config(path))
+                seen = _flat(config := self._read(path))
             except ZonebotError as error:
                 config, seen = None, {"problem": str(error)}
             settled, self._last_seen = at_once or seen == self._last_seen, seen
@@ -49,6 +50,14 @@ class LiveSettings:
             else:
                 _apply(city, config)
             self._tried = seen
+
+    def _read(self, path: Path) -> Config:
+        """A save that failed leaves an empty file, which would lift every ban and the budget."""
+        setup = self._city.setup
+        config = setup.read_config(path)
+        if config != setup.config and not path.stat().st_size:
+            raise ZonebotError(f"The file {path} is empty; if that is meant, put a comment in it.")
+        return config
 
 
 def _keep_the_old(city: City, problem: str) -> None:

@@ -89,8 +89,9 @@ def end(city: City, action: Action, reason: str, lead: str | None = None) -> Non
     if lead is None and not (city.setup.webhook_url or routine):
         # A quiet edit of the card could leave a surge running all night.
         card = store.cards[action.card_id]
+        why = _BY_HAND.get(reason, f"must stop for {reason}")
         ask = notices.end_by_hand(
-            action, _BY_HAND.get(reason, f"must stop for {reason}"), city.config.economics.currency
+            action, why, city.config.economics.currency, city.leads.mentions()
         )
         # After the hold's own news, and ahead of everything else.
         with city.work(max(city.priority, Priority.CLICK)):

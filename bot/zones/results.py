@@ -86,7 +86,7 @@ def _report(city: City, action: Action, snapshot: Snapshot) -> None:
         record = pool(action.plan.policy, [each.effect for each in measured if each.effect])
         store.bookmarks.set(f"track:{record.policy}", record if record.clearly_differs else None)
     elif effect or (brief and counted.type != "balanced"):
-        store.actions.update(action, outcome="unknown")
+        _give_none(store, action, "it ran too briefly to measure")
     else:
         store.actions.update(action, outcome=_outcome_as_counted(action, counted))
     if action.rule:  # Nobody waits for it. It is in the report.

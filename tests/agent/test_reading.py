@@ -128,6 +128,20 @@ def test_any_text_is_read_without_error_and_evidence_is_the_notes_own_words(text
         assert each.evidence.removesuffix("…") in " ".join(text.split())
 
 
+@pytest.mark.parametrize(
+    ("text", "held"),
+    [
+        ("someone has a gun downtown", True),
+        ("downtown: he's got a knife", True),
+        ("rider pointed a pistol at our driver downtown", True),
+        ("does anyone have a knife for the cake", False),
+        ("nobody has a gun downtown", False),
+    ],
+)
+def test_a_person_who_has_a_weapon_is_a_danger(text, held):
+    assert bool(read(text).dangers) == held
+
+
 def test_the_rules_hold_nine_plain_emergencies_in_ten_and_at_most_one_look_alike():
     path = Path(__file__).parents[1] / "data/emergencies-held-out.jsonl"
     lines = path.read_text("utf-8").splitlines()

@@ -86,3 +86,14 @@ def test_the_running_bot_follows_an_edit_and_outlives_sighup(tmp_path):
 
         eventually(lambda: "of $7" in words(slack.workspace.command(OPERATOR, "budget")))
         assert bot.poll() is None
+
+
+def test_a_file_that_was_emptied_lifts_no_rule_unless_a_comment_says_so(shift, edit):
+    edit(AUTOMATIC)
+
+    edit("")
+    assert shift.city.config.rules
+    assert "is empty" in words(shift.slack.top_level())
+    edit("# No rules.")
+
+    assert not shift.city.config.rules

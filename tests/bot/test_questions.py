@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bot.sandbox.workspace import OPERATOR
@@ -29,6 +31,12 @@ def ask(shift):
         ("why not just wait?", "Against it, *do nothing*"),
         ("what if 1.3x?", "With *surge pricing at 1.3x*"),
         ("what about a $3 bonus", "With *driver bonus at $3 a trip*"),
+        ("would 1.5 be enough?", "With *surge pricing at 1.5x*"),
+        ("what happens if we do nothing?", "Against it, *do nothing*"),
+        ("should I approve this?", "The pick is"),
+        ("why is the profit negative if it says +19?", "an assumed cost for each lost rider"),
+        ("is it worse than 10 min ago", "I cannot tell yet"),
+        ("who approved this?", "newest first"),
         ("what if 5x", "capped at 2x"),
         ("what if the rain stops?", "A what-if: nothing was stored"),
         ("is it getting better?", "I cannot tell yet"),
@@ -43,7 +51,13 @@ def test_a_question_in_a_thread_is_answered_and_proposes_nothing(ask, question, 
 
 @pytest.mark.parametrize(
     "chatter",
-    ["who is on shift?", "is your cold getting better?", "why is Sam late?", "how was lunch"],
+    [
+        "who is on shift?",
+        "is your cold getting better?",
+        "why is Sam late?",
+        "how was lunch",
+        "who ended up on lates?",
+    ],
 )
 def test_a_question_for_someone_else_gets_no_answer(ask, chatter):
     assert ask(chatter) == ""
@@ -58,6 +72,7 @@ def test_why_gives_the_figures_of_the_card_and_not_of_a_later_snapshot(shift, as
 
 
 def test_a_trend_is_by_the_counts_since_the_decision(shift, ask):
+    shift.wait(2)
     shift.snapshot(STADIUM, 4, 20, event=True)
     shift.settle()
 
@@ -78,3 +93,14 @@ def test_news_or_danger_in_a_question_is_not_lost(shift):
     shift.say("why surge, there are shots fired here", thread=thread)
 
     assert shift.store.holds.on(STADIUM)
+
+
+def test_a_what_if_is_priced_for_the_length_that_it_asks_about(ask):
+    def cost(answer):
+        return float(re.search(r"it costs \*\$([\d.]+)", answer)[1])
+
+    window, hour = ask("what would a $5 bonus cost?"), ask("what if a $5 bonus for an hour?")
+
+    assert "for 15 min" in window
+    assert "for 60 min" in hour
+    assert cost(hour) == pytest.approx(4 * cost(window))

@@ -30,6 +30,9 @@ def offer(shift, text, thread=None, user=LEAD):
         ("surge x1.5", ["surge_pricing"], 1.5, "x", None),
         ("approve surge 1.4 for 1h 30m", ["surge_pricing"], 1.4, None, 90),
         ("approve for 30 minutes", [], None, None, 30),
+        ("approve 1.3 for 30", [], 1.3, None, 30),
+        ("aprove 1.3x 30m, thanks Sam", [], 1.3, "x", 30),
+        ("actually make it 1.5x", [], 1.5, "x", None),
     ],
 )
 def test_terms_are_read_however_they_are_put(typed, policies, level, unit, minutes):
@@ -164,3 +167,50 @@ def test_news_that_only_mentions_a_price_is_still_news(shift):
     card = shift.card("@zonebot raining at the stadium, the other lot are surging 2x")
 
     assert "Rain: no → yes" in words(card)
+
+
+@pytest.mark.parametrize(
+    ("typed", "started", "state"),
+    [
+        ("confirm", [("action.started", "surge_pricing", 1.3)], "confirmed by"),
+        ("never mind", [], "cancelled by"),
+        ("cancel", [], "cancelled by"),
+        ("approve", [], "Nothing starts until Confirm"),
+        ("yes", [], "Nothing starts until Confirm"),
+    ],
+)
+def test_a_word_under_waiting_terms_is_about_them_and_never_starts_the_pick(
+    shift, typed, started, state
+):
+    thread = shift.card("raining at the stadium")["thread_ts"]
+    _, quote = offer(shift, "approve 30% surge", thread)
+
+    shift.say(typed, OPERATOR, thread)
+    assert "Confirm" in controls(quote)
+    shift.say(typed, LEAD, thread)
+
+    assert sent(shift) == started
+    assert state in words(quote)
+
+
+def test_a_leads_whole_terms_need_no_mention_and_an_operators_are_news(shift):
+    assert "Confirm" in controls(offer(shift, "$3 bonus in Downtown for an hour")[1])
+    assert "Confirm" not in controls(offer(shift, "$3 bonus in Old Town", user=OPERATOR)[1])
+
+
+def test_terms_for_two_zones_or_part_of_a_name_ask_for_one(shift):
+    shift.say("@zonebot $3 bonus in Downtown and Old Town", LEAD)
+    assert "name one zone" in shift.told(LEAD)
+
+    shift.snapshot("North Suburbs", 10, 10)
+    shift.say("@zonebot $3 bonus in suburbs", LEAD)
+    assert "could be North Suburbs" in shift.told(LEAD)
+
+
+def test_an_approved_card_leads_with_the_gain_over_the_length_that_was_approved(shift):
+    card = shift.card("raining at the stadium")
+
+    shift.click(offer(shift, "approve 1.3x for an hour", card["thread_ts"])[1], "Confirm")
+
+    gain = shift.store.actions.in_force(STADIUM).projected_gain
+    assert f"*+${gain}* over doing nothing, projected for 60 min" in words(card)

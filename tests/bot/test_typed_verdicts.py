@@ -54,7 +54,7 @@ def test_a_doubtful_verdict_starts_nothing_and_its_lead_is_told_how(shift, card)
         "approve if it gets worse",
         "👍",
     ]
-    forms += ["not approved", "aprove", "approve 1.3x", "reject?", "reject if it rains tomorrow"]
+    forms += ["not approved", "aprove", "reject?", "reject if it rains tomorrow"]
     forms += ["rejected riders are complaining", "approve stadium", "go ahead", "reject"]
     for typed in forms:
         before = len(shift.workspace.messages)

@@ -145,3 +145,16 @@ def test_a_lead_runs_the_money(page, tmp_path):
 
         send(page, "/zone report")
         expect(page.locator("#channel")).to_contain_text("of $60 on 3 actions")
+
+
+def test_the_demo_follows_an_edit_of_its_file_and_keeps_its_zones(page, tmp_path):
+    path = tmp_path / "city.toml"
+    path.write_text("budget.daily = 500")
+    with demo(tmp_path, config=path) as url:
+        page.goto(url)
+
+        path.write_text("budget.daily = 900")
+
+        news = page.locator("article", has_text="Settings changed")
+        expect(news).to_contain_text("budget.daily 500.0 → 900.0")
+        expect(news).not_to_contain_text("zones")
