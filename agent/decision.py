@@ -1,5 +1,6 @@
 """A finished decision, as plain data that can be stored and shown."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from agent.corrections import Statement
@@ -52,7 +53,7 @@ class Decision(Frozen):
     preview: Preview | None = None
     currency: str = "$"
 
-    @property
+    @cached_property
     def pick(self) -> Evaluation:
         return choose(self.table)
 

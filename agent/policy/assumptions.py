@@ -1,7 +1,7 @@
 """Which of the assumed constants a pick hangs on."""
 
 from agent.imbalance import Imbalance, Thresholds
-from agent.policy.choice import Limits, choose, policy_table
+from agent.policy.choice import Limits, allowed_options, winner
 from agent.policy.economics import Economics
 from agent.policy.responses import Policy
 from agent.zone import Flags
@@ -18,7 +18,6 @@ RESPONSE_CONSTANTS: dict[Policy, tuple[str, ...]] = {
 _COSTS = {
     "deficit": ("lost_rider_cost", "priced_out_cost"),
     "surplus": ("idle_driver_cost",),
-    "balanced": (),
 }
 OFF_BY = 0.5
 
@@ -32,12 +31,18 @@ def hangs_on(
     thresholds: Thresholds,
 ) -> str | None:
     """The first that would change the pick, if it were off by half."""
-    trials = [
-        (name, factor) for name in _COSTS[imbalance.type] for factor in (1 - OFF_BY, 1 + OFF_BY)
-    ]
-    trials += [(name, 1 - OFF_BY) for name in RESPONSE_CONSTANTS[pick][:1]]
-    for name, factor in trials if limits.hold is None else ():
-        other = economics.model_copy(update={name: getattr(economics, name) * factor})
-        if choose(policy_table(imbalance, flags, limits, other, thresholds)).policy != pick:
+    if limits.hold is not None or imbalance.type == "balanced":
+        return None
+
+    def off(name: str, factor: float) -> Economics:
+        return economics.model_copy(update={name: getattr(economics, name) * factor})
+
+    allowed = allowed_options(imbalance, flags, limits, economics, thresholds)
+    for name in _COSTS[imbalance.type]:
+        if any(winner(allowed, off(name, 1 + by)) != pick for by in (-OFF_BY, OFF_BY)):
+            return name
+    for name in RESPONSE_CONSTANTS[pick][:1]:
+        weaker = allowed_options(imbalance, flags, limits, off(name, 1 - OFF_BY), thresholds)
+        if winner(weaker, economics) != pick:
             return name
     return None

@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from agent.imbalance import Imbalance, Thresholds
 from agent.policy.economics import WINDOW_MINUTES, Economics
-from agent.policy.evaluate import Bound, Evaluation, best_level, one_window, project
+from agent.policy.evaluate import (
+    Bound,
+    Evaluation,
+    Option,
+    best_level,
+    one_window,
+    options,
+    project,
+)
 from agent.policy.responses import CANDIDATES, POLICIES, Market, Policy, levels
 from agent.policy.standing import Cap
 from agent.zone import Flags, Frozen
@@ -34,20 +42,45 @@ class Limits(Frozen):
     cash: float | None = None  # What the budget leaves for one window.
     paid_for: dict[Policy, float] = {}  # The level of the action in force.
 
-    def affords(self, row: Evaluation) -> bool:
-        paid = self.paid_for.get(row.policy) == row.level
-        return self.cash is None or paid or (row.cash_cost or 0) <= self.cash
+    def affords(self, policy: Policy, row: Evaluation | Option) -> bool:
+        paid = self.paid_for.get(policy) == row.level
+        return self.cash is None or paid or round(row.cash_cost or 0, 2) <= self.cash
 
 
 def policy_table(
     imbalance: Imbalance, flags: Flags, limits: Limits, economics: Economics, thresholds: Thresholds
 ) -> tuple[Evaluation, ...]:
     """Every candidate, most profitable first; those not allowed carry the reason."""
-    if limits.surge_cap not in (None, economics.surge_cap):
-        economics = economics.model_copy(update={"surge_cap": limits.surge_cap})
-    market = one_window(imbalance.drivers, imbalance.requests, flags, economics)
+    market = _market(imbalance, flags, limits, economics)
     rows = [_row(market, policy, limits, thresholds) for policy in CANDIDATES[imbalance.type]]
     return tuple(sorted(rows, key=_rank, reverse=True))
+
+
+def allowed_options(
+    imbalance: Imbalance, flags: Flags, limits: Limits, economics: Economics, thresholds: Thresholds
+) -> dict[Policy, list[Option]]:
+    """With `winner`, a quick way to the pick alone, for trying other readings and constants."""
+    found, whole = {}, _market(imbalance, flags, limits, economics)
+    for policy in CANDIDATES[imbalance.type]:
+        market, _, reason = _scope(whole, policy, limits)
+        fixed, cap = limits.fixed_levels.get(policy), limits.caps.get(policy)
+        among = levels(policy, market.economics) if fixed is None else [fixed]
+        if cap and not all(map(cap.allows, among)):
+            among = _under(cap, levels(policy, market.economics))
+        if among and not reason:
+            tried = options(market, policy, thresholds, among)
+            found[policy] = [each for each in tried if limits.affords(policy, each)]
+    return found
+
+
+def winner(allowed: Mapping[Policy, Sequence[Option]], costs: Economics) -> Policy:
+    best = {
+        policy: max([each.profit(policy, costs) for each in tried])
+        for policy, tried in allowed.items()
+        if tried
+    }
+    policy = max(best, key=lambda each: (best[each], -POLICIES.index(each)))
+    return policy if round(best[policy]) > round(best["do_nothing"]) else "do_nothing"
 
 
 def price(
@@ -91,15 +124,31 @@ def _rank(row: Evaluation) -> tuple[float, int]:
     return row.profit, -POLICIES.index(row.policy)
 
 
-def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds) -> Evaluation:
+def _market(imbalance: Imbalance, flags: Flags, limits: Limits, economics: Economics) -> Market:
+    if limits.surge_cap not in (None, economics.surge_cap):
+        economics = economics.model_copy(update={"surge_cap": limits.surge_cap})
+    return one_window(imbalance.drivers, imbalance.requests, flags, economics)
+
+
+def _scope(market: Market, policy: Policy, limits: Limits) -> tuple[Market, str | None, str | None]:
+    """As `_reach`, with every other reason that rules the policy out at any level."""
     if policy == "do_nothing":
-        return best_level(market, policy, thresholds)
+        return market, None, None
     market, neighbour, reason = _reach(market, policy, limits)
     reason = reason or limits.ruled_out.get(policy)
     if policy == "surge_pricing" and market.economics.surge_cap <= 1:
         reason = "surge is turned off here"
-    if limits.hold is not None:
-        reason = "on hold"
+    return market, neighbour, reason if limits.hold is None else "on hold"
+
+
+def _under(cap: Cap, among: Iterable[float]) -> list[float]:
+    return [*filter(cap.allows, among), cap.level] if cap.level else []
+
+
+def _row(market: Market, policy: Policy, limits: Limits, thresholds: Thresholds) -> Evaluation:
+    if policy == "do_nothing":
+        return best_level(market, policy, thresholds)
+    market, neighbour, reason = _scope(market, policy, limits)
     if policy in limits.fixed_levels:
         row = project(market, policy, limits.fixed_levels[policy], thresholds)
     else:
@@ -134,11 +183,11 @@ def _within_bounds(
     policy, cap = best.policy, limits.caps.get(best.policy)
     row, among, rule = best, levels(policy, market.economics), None
     if cap and not cap.allows(best.level):
-        among = [*filter(cap.allows, among), cap.level] if cap.level else []
+        among = _under(cap, among)
         row, rule = best_level(market, policy, thresholds, among), cap.rule
-    if among and not limits.affords(row):
+    if among and not limits.affords(policy, row):
         lower = (project(market, policy, each, thresholds) for each in among if each < row.level)
-        among, rule = [each.level for each in lower if limits.affords(each)], None
+        among, rule = [each.level for each in lower if limits.affords(policy, each)], None
         row = best_level(market, policy, thresholds, among) if among else row
     if row is best and among:
         return best

@@ -6,7 +6,7 @@ from itertools import product
 from agent.corrections import BY_HAND, Statement, correct, guesses
 from agent.decision import Doubt
 from agent.imbalance import Thresholds, assess
-from agent.policy.choice import Limits, choose, policy_table
+from agent.policy.choice import Limits, allowed_options, choose, policy_table, winner
 from agent.policy.economics import Economics
 from agent.policy.responses import Policy
 from agent.zone import TRAFFIC_LEVELS, Flag, FlagValue, Snapshot
@@ -27,7 +27,10 @@ def find_doubts(
     def otherwise(reread: Sequence[Statement], about: Sequence[Flag], asks: bool) -> Doubt | None:
         flags, requests, _ = correct(snapshot, reread, economics)
         imbalance = assess(snapshot.driver_count, requests, thresholds)
-        other = choose(policy_table(imbalance, flags, limits, economics, thresholds))
+        case = (imbalance, flags, limits, economics, thresholds)
+        if winner(allowed_options(*case), economics) == pick:
+            return None
+        other = choose(policy_table(*case))
         values = {flag: flags[flag] for flag in about}
         return Doubt(flags=values, pick=other, disputed=asks) if other.policy != pick else None
 

@@ -1,8 +1,8 @@
 """A policy's best level, and what it earns there."""
 
 import random
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -82,35 +82,63 @@ def one_window(drivers: float, requests: float, flags: Flags, economics: Economi
     return Market(drivers * share, requests * share, flags, economics)
 
 
-def best_level(
+class Option(NamedTuple):
+    """What one level of a policy brings about. No assumed cost has gone into it yet."""
+
+    level: float
+    cash: float
+    cash_cost: float
+    unserved: float
+    priced_out: float
+    idle: float
+
+    def profit(self, policy: Policy, e: Economics) -> float:
+        profit = (
+            self.cash
+            - e.lost_rider_cost * self.unserved
+            - e.priced_out_cost * self.priced_out
+            - e.idle_driver_cost * self.idle
+            - (e.action_cost if policy != "do_nothing" else 0)
+        )
+        return round(profit, 2)
+
+
+def options(
     market: Market, policy: Policy, thresholds: Thresholds, among: Sequence[float] = ()
-) -> Evaluation:
-    """The most profitable level, going no further than the first one that closes the gap.
+) -> Iterator[Option]:
+    """Its levels, going no further than the first one that closes the gap.
 
     Riders answer prices so weakly that profit alone would send every deficit to the cap.
     """
-    profits = {}
+    respond = RESPONSES[policy]
     for level in among or levels(policy, market.economics):
-        after = RESPONSES[policy](market, level)
-        profits[level] = _profit(market, policy, after)
+        after = respond(market, level)
+        yield _option(market, level, after)
         if not out_of_balance(after.drivers, after.requests, thresholds):
-            break
-    return project(market, policy, max(profits, key=profits.__getitem__), thresholds)
+            return
+
+
+def best_level(
+    market: Market, policy: Policy, thresholds: Thresholds, among: Sequence[float] = ()
+) -> Evaluation:
+    found = options(market, policy, thresholds, among)
+    best = max(found, key=lambda each: each.profit(policy, market.economics))
+    return project(market, policy, best.level, thresholds)
 
 
 def project(market: Market, policy: Policy, level: float, thresholds: Thresholds) -> Evaluation:
     after = RESPONSES[policy](market, level)
-    trips = _trips(market, after)
+    trips, option = _trips(market, after), _option(market, level, after)
     scale = market.economics.counts_minutes / WINDOW_MINUTES
     return Evaluation(
         policy=policy,
         level=level,
-        profit=_profit(market, policy, after),
+        profit=option.profit(policy, market.economics),
         resolved=not out_of_balance(after.drivers, after.requests, thresholds),
         trips_served=round(trips + after.riders_moved, 1),
-        riders_lost=round(after.requests - trips + after.priced_out, 1),
+        riders_lost=round(option.unserved + option.priced_out, 1),
         revenue=round(_revenue(market, after, trips), 2),
-        cash_cost=round(after.paid + after.paid_per_trip * trips, 2),
+        cash_cost=round(option.cash_cost, 2),
         drivers=round(after.drivers * scale, 1),
         requests=round(after.requests * scale, 1),
     )
@@ -125,15 +153,14 @@ def _revenue(market: Market, after: Response, trips: float) -> float:
     return e.take_rate * e.fare * (trips * after.price + after.trips_elsewhere)
 
 
-def _profit(market: Market, policy: Policy, after: Response) -> float:
-    e, trips = market.economics, _trips(market, after)
-    profit = (
-        _revenue(market, after, trips)
-        - after.paid
-        - after.paid_per_trip * trips
-        - e.lost_rider_cost * (after.requests - trips)
-        - e.priced_out_cost * after.priced_out
-        - e.idle_driver_cost * (after.drivers - trips / market.trips_each)
-        - (e.action_cost if policy != "do_nothing" else 0)
+def _option(market: Market, level: float, after: Response) -> Option:
+    trips = _trips(market, after)
+    per_trip = after.paid_per_trip * trips
+    return Option(
+        level,
+        _revenue(market, after, trips) - after.paid - per_trip,
+        after.paid + per_trip,
+        after.requests - trips,
+        after.priced_out,
+        after.drivers - trips / market.trips_each,
     )
-    return round(profit, 2)

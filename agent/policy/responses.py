@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from agent.imbalance import ImbalanceType
@@ -27,7 +27,7 @@ CANDIDATES: dict[ImbalanceType, tuple[Policy, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Market:
     """One window of one zone, before any action."""
 
@@ -36,19 +36,16 @@ class Market:
     flags: Flags
     economics: Economics
     room: float = math.inf  # How many riders or drivers a neighbour can take.
+    trips_each: float = field(init=False)
+    # Those who could arrive in time: a busier zone has more nearby, bad roads fewer.
+    reachable_drivers: float = field(init=False)
+    sensitivity: float = field(init=False)
 
-    @cached_property
-    def speed(self) -> float:
-        return self.economics.speed(self.flags)
-
-    @cached_property
-    def trips_each(self) -> float:
-        return self.economics.trips_per_driver * self.speed
-
-    @cached_property
-    def reachable_drivers(self) -> float:
-        """Drivers who could arrive in time: a busier zone has more nearby, bad roads fewer."""
-        return (self.drivers + self.requests) / 2 * self.speed
+    def __post_init__(self) -> None:
+        speed = self.economics.speed(self.flags)
+        self.trips_each = self.economics.trips_per_driver * speed
+        self.reachable_drivers = (self.drivers + self.requests) / 2 * speed
+        self.sensitivity = self.economics.sensitivity(self.flags)
 
 
 class Response(NamedTuple):
@@ -68,8 +65,7 @@ def _nothing(market: Market, level: float) -> Response:
 
 def _surge(market: Market, multiplier: float) -> Response:
     e = market.economics
-
-    felt_price = 1 + (multiplier - 1) * e.sensitivity(market.flags)
+    felt_price = 1 + (multiplier - 1) * market.sensitivity
     requests = market.requests * _requesting(felt_price, e) / _requesting(1, e)
     drawn = market.reachable_drivers * e.surge_pull * (multiplier - 1)
     return Response(
@@ -104,7 +100,7 @@ def _redirect(market: Market, credit: float) -> Response:
 def _discount(market: Market, share: float) -> Response:
     """An offer to riders who looked and did not book; some who would have booked use it too."""
     e = market.economics
-    tempted = market.requests * e.discount_uptake * e.sensitivity(market.flags) * share
+    tempted = market.requests * e.discount_uptake * market.sensitivity * share
     users = tempted + market.requests * e.discount_leak
     return Response(market.drivers, market.requests + tempted, paid=users * share * e.fare)
 

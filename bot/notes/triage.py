@@ -8,6 +8,7 @@ from agent.reading.findings import UNNAMED, Reading, too_long
 from agent.reading.first_look import cannot_wait
 from agent.reading.places import Mention
 from agent.reading.rules import dangers_by_rules, is_small_talk
+from agent.reading.vocabulary import Vocabulary
 from agent.zone import FLAGS
 from bot.approvals import holds
 from bot.approvals.fixes import reweigh_fixes
@@ -110,7 +111,7 @@ def _triage(city: City, seen: Note) -> None:
         picking.take_back_typed_picks(city.store, note)
         retiming.take_back_typed_times(city, note)
         _sort(city, note, look, danger)
-        if note.replies or note.deleted or note.edited_at:
+        if (note.replies and (danger or seen.replies)) or note.deleted or note.edited_at:
             holds.tell_untold(city, city.store.notes[note.id])
 
 
@@ -175,7 +176,7 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
     )
     named = any(not (each.place.unclear or each.place.citywide) for each in look.mentions)
     note.implicit = not (reports or named or note.mentions_bot)
-    pressing = (reports or city.has_model) and _is_pressing(city, note, rules)
+    pressing = (reports or city.has_model) and _is_pressing(city, note, rules, vocabulary)
     refusal = too_long(note.text)
     expired = note.at <= city.notes_in_force_since and not (
         rules.dangers or _lasts(city, note, rules)
@@ -206,7 +207,7 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
         replies.answer(city, note, rules)
 
 
-def _is_pressing(city: City, note: Note, rules: Reading) -> bool:
+def _is_pressing(city: City, note: Note, rules: Reading, vocabulary: Vocabulary) -> bool:
     """Whether it is read at once, even if its zones are balanced."""
     # A model may see a report about a landmark where the rules see none.
     unknown = city.has_model and not note.zones and any(p.is_landmark for p in note.places)
@@ -215,7 +216,7 @@ def _is_pressing(city: City, note: Note, rules: Reading) -> bool:
     flags = {each.flag for each in rules.findings} or (FLAGS if city.has_model else ())
     return (
         unknown
-        or cannot_wait(note.text, rules, city.finder.vocabulary, city.has_model)
+        or cannot_wait(note.text, rules, vocabulary, city.has_model)
         or any(each.timed and each.flag in flags for each in said)
     )
 

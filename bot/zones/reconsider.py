@@ -10,6 +10,7 @@ from bot.zones.graph_run import run_graph
 from bot.zones.showing import draw
 from storage.cards import Card
 from storage.database import StorageError
+from storage.outbox import Priority
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +46,31 @@ def reconsider(
         proposals.retire(city, zone)
     calls.call_leads(city, zone)
 
-    cards = {each.id: each for each in store.cards.watched(zone)} | (
-        {card.id: card} if card else {}
-    )
-    # Newest first: its post is awaited, and the older ones only point to it.
-    watched = [draw(city, each, card) for each in reversed(cards.values())]
+    _draw_cards(city, zone, card)
+    store.alerts.outdate()
+    return decision
+
+
+def _draw_cards(city: City, zone: str, card: Card | None) -> None:
+    store = city.store
+    others = [each for each in store.cards.watched(zone) if not card or each.id != card.id]
+    if card and others and _is_awaited(city, card, others):
+        draw(city, card, card)
+        store.agenda.add([zone], city.priority)
+        return
+    cards = [*filter(None, [card]), *reversed(others)]
+    watched = [draw(city, each, card) for each in cards]
     if any(watched) or store.actions.without_result(zone):
         store.agenda.seen(zone, city.clock(), _next_change(city, zone, card))
     else:
         store.agenda.drop(zone)
-    store.alerts.outdate()
-    return decision
+
+
+def _is_awaited(city: City, card: Card, others: list[Card]) -> bool:
+    """A note's first answer goes ahead. Older cards only point to it, so they can take a turn."""
+    posted = city.store.outbox.has
+    routine = card.note_id is not None and city.priority == Priority.NOTE
+    return routine and not posted(card.key) and all(posted(each.key) for each in others)
 
 
 def reconsider_next(city: City) -> bool:

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from agent import build_agent, evaluate_policy
 from agent.corrections import Statement, correct
 from agent.imbalance import Thresholds, assess
-from agent.policy.choice import Limits, choose, policy_table
+from agent.policy.choice import Limits, allowed_options, choose, policy_table, winner
 from agent.policy.economics import Economics
 from agent.policy.responses import CANDIDATES, POLICIES
+from agent.policy.standing import Cap
 from agent.zone import FLAGS, TRAFFIC_LEVELS, Flags, Snapshot
 
 STADIUM = {"driver_count": 4, "rider_request_count": 14, "rain_flag": False, "event_flag": True}
@@ -158,3 +159,29 @@ def test_a_gain_that_rounds_to_nothing_is_never_the_pick():
             decision = agent.invoke({"zone": zone})["decision"]
 
             assert decision.pick.policy == "do_nothing" or decision.gain(decision.pick) >= 1
+
+
+@given(
+    st.integers(0, 300),
+    st.integers(0, 300),
+    st.sampled_from(ALL_FLAGS),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "hold": st.just("fire"),
+            "surge_cap": st.floats(1, 3),
+            "cash": st.floats(0, 200),
+            "ruled_out": st.dictionaries(st.sampled_from(POLICIES[1:]), st.just("rejected")),
+            "caps": st.dictionaries(
+                st.sampled_from(POLICIES[1:]),
+                st.builds(Cap, level=st.sampled_from([None, 1.3, 2]), rule=st.just("Rule")),
+            ),
+        },
+    ),
+)
+def test_the_quick_way_to_the_pick_agrees_with_the_table(drivers, requests, flags, limits):
+    imbalance = assess(drivers, requests, Thresholds())
+
+    allowed = allowed_options(imbalance, flags, Limits(**limits), Economics(), Thresholds())
+
+    assert winner(allowed, Economics()) == choose(table(drivers, requests, flags, **limits)).policy
