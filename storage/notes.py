@@ -102,22 +102,24 @@ class Notes(Rows[Note]):
         where = "channel = ? AND thread_ts = ? AND thread_ts != ts AND NOT deleted"
         return self._where(where, channel, thread_ts, order="at")
 
-    def next_in(self, state: NoteState) -> Note | None:
-        """Danger first, then those that have had no reply yet."""
-        return self._first("state = ?", state, order="urgent DESC, replies != '{}', at")
+    def next_to_triage(self, now: float) -> Note | None:
+        """A new one, else one whose replies are outdated, else one whose time has come.
 
-    def next_with_replies_due(self) -> Note | None:
-        return self._first("replies_due", order="at")
-
-    def next_due(self, now: float) -> Note | None:
-        return self._first("due_at <= ?", now, order="due_at")
+        Of the new, danger is first, and then those that have had no reply yet.
+        """
+        where = """id = coalesce(
+            (SELECT id FROM notes WHERE state = 'new' ORDER BY urgent DESC, replies != '{}', at),
+            (SELECT id FROM notes WHERE replies_due ORDER BY at),
+            (SELECT id FROM notes WHERE due_at <= ? ORDER BY due_at))"""
+        return self._first(where, now)
 
     def with_more_to_come(self) -> list[Note]:
         return self._where("due_at NOTNULL", order="due_at")
 
     def redraw_schedules(self, but_not: str) -> None:
         """Another note may have called off what they scheduled, or ceased to."""
-        sql = "UPDATE notes SET replies_due = 1 WHERE due_at NOTNULL AND id != ? AND state = 'read'"
+        sql = """UPDATE notes INDEXED BY notes_due SET replies_due = 1
+            WHERE due_at NOTNULL AND id != ? AND state = 'read'"""
         self.db.write(sql, but_not)
 
     def any_guest_speaks_of(self, zone: str, now: float) -> bool:
@@ -133,7 +135,9 @@ class Notes(Rows[Note]):
 
     def asking_where(self, since: float) -> list[Note]:
         """Those with a landmark in them."""
-        where = "state IN ('kept', 'read') AND (at > ? OR due_at NOTNULL) AND instr(places, '?@')"
+        where = """instr(places, '?@') AND rowid IN (
+            SELECT rowid FROM notes WHERE state IN ('kept', 'read') AND at > ? UNION
+            SELECT rowid FROM notes WHERE +state IN ('kept', 'read') AND due_at NOTNULL)"""
         return self._where(where, since)
 
     def unplaced_dangers(self) -> list[Note]:

@@ -83,6 +83,18 @@ def winner(allowed: Mapping[Policy, Sequence[Option]], costs: Economics) -> Poli
     return policy if round(best[policy]) > round(best["do_nothing"]) else "do_nothing"
 
 
+def row_of(
+    policy: Policy,
+    imbalance: Imbalance,
+    flags: Flags,
+    limits: Limits,
+    economics: Economics,
+    thresholds: Thresholds,
+) -> Evaluation:
+    """As it stands in the table."""
+    return _row(_market(imbalance, flags, limits, economics), policy, limits, thresholds)
+
+
 def price(
     policy: Policy,
     level: float,

@@ -6,7 +6,7 @@ from itertools import product
 from agent.corrections import BY_HAND, Statement, correct, guesses
 from agent.decision import Doubt
 from agent.imbalance import Thresholds, assess
-from agent.policy.choice import Limits, allowed_options, choose, policy_table, winner
+from agent.policy.choice import Limits, allowed_options, row_of, winner
 from agent.policy.economics import Economics
 from agent.policy.responses import Policy
 from agent.zone import TRAFFIC_LEVELS, Flag, FlagValue, Snapshot
@@ -28,14 +28,17 @@ def find_doubts(
         flags, requests, _ = correct(snapshot, reread, economics)
         imbalance = assess(snapshot.driver_count, requests, thresholds)
         case = (imbalance, flags, limits, economics, thresholds)
-        if winner(allowed_options(*case), economics) == pick:
+        other = winner(allowed_options(*case), economics)
+        if other == pick:
             return None
-        other = choose(policy_table(*case))
         values = {flag: flags[flag] for flag in about}
-        return Doubt(flags=values, pick=other, disputed=asks) if other.policy != pick else None
+        return Doubt(flags=values, pick=row_of(other, *case), disputed=asks)
 
     def doubt(values: dict[Flag, FlagValue]) -> Doubt | None:
-        reread = [s.model_copy(update={"value": values.get(s.flag, s.value)}) for s in statements]
+        reread = [
+            s.model_copy(update={"value": values[s.flag]}) if s.flag in values else s
+            for s in statements
+        ]
         return otherwise(reread, list(values), asks=False)
 
     disputes = [

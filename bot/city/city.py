@@ -8,6 +8,7 @@ from typing import Any
 from agent.reading.findings import Reading
 from agent.reading.first_look import ByRules, FirstLook
 from agent.reading.places import Mention, ZoneFinder
+from agent.reading.vocabulary import load_vocabulary
 from bot.city.leads import Leads
 from bot.city.refusals import Refusal
 from bot.city.setup import CitySetup
@@ -49,6 +50,7 @@ class City:
         with self.store.db.turn():
             merge_spellings(self.store.db, config.zones, self.clock())
             self.setup, self._zone_count = replace(self.setup, config=config), -1
+            self.vocabulary = load_vocabulary(config.vocabulary)
             self.sight = KeptSight(self.store, config)
             self.leads.backup = config.escalation.to
             self._learn_zones()
@@ -82,7 +84,7 @@ class City:
 
     def look_at(self, text: str, mentions: Sequence[Mention], posted_at: float) -> Reading:
         posted = self.config.local(posted_at)
-        return self.first_look.read(text, mentions, self.finder.vocabulary, posted)
+        return self.first_look.read(text, mentions, self.vocabulary, posted)
 
     @contextmanager
     def work(self, priority: Priority) -> Iterator[None]:

@@ -76,7 +76,7 @@ class ModelWork:
         return min(ready, key=lambda each: (not each[1].urgent, each[1].at), default=None)
 
     def _next_explanation(self) -> tuple[City, StoredDecision] | None:
-        if any(city.store.notes.next_in("new") for city in self.cities):
+        if any(city.store.notes.count("new") for city in self.cities):
             return None  # It may be about to need the model.
         wanted = [
             (city, stored)

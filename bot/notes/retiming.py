@@ -100,7 +100,7 @@ def _record(city: City, plan: Plan, span: Span | None, user: str, reply: Note | 
 
 def _span(city: City, plan: Plan, typed: str, at: float) -> Span:
     """A time with no day is on the day that was meant before, and a start keeps the length."""
-    now, vocabulary = city.config.local(at), city.finder.vocabulary
+    now, vocabulary = city.config.local(at), city.vocabulary
     number = next((index for index, char in enumerate(typed) if char.isdigit()), None)
     if not find_times(typed) and number is not None:
         typed = f"at {typed[number:]}"

@@ -8,7 +8,6 @@ from agent.reading.findings import UNNAMED, Reading, too_long
 from agent.reading.first_look import cannot_wait
 from agent.reading.places import Mention
 from agent.reading.rules import dangers_by_rules, is_small_talk
-from agent.reading.vocabulary import Vocabulary
 from agent.zone import FLAGS
 from bot.approvals import holds
 from bot.approvals.fixes import reweigh_fixes
@@ -26,6 +25,7 @@ from bot.notes.requests import Request, find_request, take_request
 from bot.notes.typed import answer_verdict, tell_author
 from bot.zones import note_states
 from bot.zones.new_times import with_new_times
+from bot.zones.survey import imbalanced, survey_as_counted
 from storage.database import StorageError
 from storage.notes import Note
 from storage.outbox import Priority
@@ -52,7 +52,7 @@ class _Look(NamedTuple):
 
 def triage_next(city: City) -> bool:
     notes = city.store.notes
-    note = notes.next_in("new") or notes.next_with_replies_due() or notes.next_due(city.clock())
+    note = notes.next_to_triage(city.clock())
     if note is None:
         return False
     # A reply may have jumped the queue, and it takes its zone from its parent.
@@ -135,7 +135,7 @@ def _first_reading(city: City, note: Note, text: str, mentions: list[Mention]) -
     try:
         return city.look_at(text, mentions, note.at)
     except Exception:  # The note is reported as unread, but an emergency in it must still hold.
-        rules = dangers_by_rules(text, mentions, city.finder.vocabulary)
+        rules = dangers_by_rules(text, mentions, city.vocabulary)
         if note.heard and not note.deleted:
             places = placing.locate(city, note, mentions, rules)
             holds.hold_for(city, note.model_copy(update={"places": places}), rules)
@@ -168,7 +168,7 @@ def _changes_a_time(city: City, note: Note) -> bool:
 
 
 def _take_news(city: City, note: Note, look: _Look) -> None:
-    rules, vocabulary = look.rules, city.finder.vocabulary
+    rules, vocabulary = look.rules, city.vocabulary
     # With neither a place nor a time, "rain tomorrow" is only talk.
     reports = bool(rules.dangers) or any(
         note.zones or note.mentions_bot or each.place != UNNAMED or not each.needs_a_time
@@ -176,7 +176,7 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
     )
     named = any(not (each.place.unclear or each.place.citywide) for each in look.mentions)
     note.implicit = not (reports or named or note.mentions_bot)
-    pressing = (reports or city.has_model) and _is_pressing(city, note, rules, vocabulary)
+    pressing = (reports or city.has_model) and _is_pressing(city, note, rules)
     refusal = too_long(note.text)
     expired = note.at <= city.notes_in_force_since and not (
         rules.dangers or _lasts(city, note, rules)
@@ -200,14 +200,14 @@ def _take_news(city: City, note: Note, look: _Look) -> None:
             reweigh_fixes(city.store, note, rules)
         if refusal:
             note_states.fail(city, note, refusal[0].lower() + refusal[1:-1])
-        elif note.stays_read or pressing:
+        elif note.stays_read or pressing or _is_of_one_imbalanced_zone(city, note):
             note_states.ask_for_reading(city, note, note_states.reading_of(city, note))
         else:
             note_states.keep(city, note)
         replies.answer(city, note, rules)
 
 
-def _is_pressing(city: City, note: Note, rules: Reading, vocabulary: Vocabulary) -> bool:
+def _is_pressing(city: City, note: Note, rules: Reading) -> bool:
     """Whether it is read at once, even if its zones are balanced."""
     # A model may see a report about a landmark where the rules see none.
     unknown = city.has_model and not note.zones and any(p.is_landmark for p in note.places)
@@ -216,9 +216,15 @@ def _is_pressing(city: City, note: Note, rules: Reading, vocabulary: Vocabulary)
     flags = {each.flag for each in rules.findings} or (FLAGS if city.has_model else ())
     return (
         unknown
-        or cannot_wait(note.text, rules, vocabulary, city.has_model)
+        or cannot_wait(note.text, rules, city.vocabulary, city.has_model)
         or any(each.timed and each.flag in flags for each in said)
     )
+
+
+def _is_of_one_imbalanced_zone(city: City, note: Note) -> bool:
+    """The usual note. The graph would ask for it at once, so it need not be kept first."""
+    one = len(note.zones) == 1 and not note.citywide
+    return one and bool(imbalanced(survey_as_counted(city, note.zones)))
 
 
 def _lasts(city: City, note: Note, rules: Reading) -> bool:

@@ -79,10 +79,14 @@ def echo():
             process.kill()
 
 
-def medians(*slacks):
+def reply_times(*slacks):
     """Taking turns, so that both see the same machine."""
     rounds = [[slack.reply_seconds() for slack in slacks] for _ in range(220)][20:]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return zip(*rounds, strict=True)
+
+
+def medians(*slacks):
+    return map(statistics.median, reply_times(*slacks))
 
 
 def note_to_card(folder):
@@ -127,10 +131,13 @@ def note_to_card_on_a_large_database(folder):
     (folder / "large").mkdir()
     _fill(Store(folder / "large/zonebot.db"))
     with bot(folder / "empty") as (empty, _), bot(folder / "large") as (large, _):
-        base, ours = medians(empty, large)
+        base, ours = (statistics.quantiles(each, n=10) for each in reply_times(empty, large))
+    # A query that reads a whole table for only some notes does not show in the median.
+    median, ninetieth = ours[4] / base[4], ours[8] / base[8]
+    shown = f"{ours[4] * 1e3:.1f} ms against {base[4] * 1e3:.1f} ms: {median:.2f}x"
     return (
-        f"{ours * 1e3:.1f} ms against {base * 1e3:.1f} ms: {ours / base:.2f}x",
-        ours <= 1.2 * base,
+        f"{shown}, and {ninetieth:.2f}x at the 90th percentile",
+        median <= 1.2 and ninetieth <= 1.5,
     )
 
 

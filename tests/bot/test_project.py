@@ -53,7 +53,7 @@ SCOPES_OF = {
 
 def test_the_manifest_asks_for_exactly_the_scopes_and_events_that_the_code_uses():
     source = "\n".join(path.read_text("utf-8") for path in (ROOT / "bot").rglob("*.py"))
-    families = "api|apps|auth|blocks|chat|conversations|reactions|usergroups|users|views|files"
+    families = "apps|auth|blocks|chat|conversations|reactions|usergroups|users|views|files"
     methods = set(re.findall(rf"\.((?:{families})_\w+)\(", source))
     needed = set().union(*(SCOPES_OF[use] for use in (*methods, *EVENTS, COMMAND)))
     events = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
