@@ -19,7 +19,7 @@ from tests.support.slack import FaultySlack, action, controls, words
 NEWS = ["raining", "gridlocked", "dry now", "concert letting out", "roads are clear"]
 OTHER_ZONES, AUTOMATIC_ZONES = 20, 4
 CITIES = {"north": CHANNEL, "south": SECOND_CHANNEL}
-HELD, BUDGET_AN_APPROVAL = "Depot 0", 20
+HELD, BUDGET_AN_APPROVAL = "Depot 0", 10
 # Nothing lapses and nothing is alerted, so each note must have exactly one reply. The day of the
 # budget is the run's own.
 CONFIG = """
