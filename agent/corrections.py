@@ -80,15 +80,14 @@ def correct(
     if not ordered:
         return Conditions(snapshot.flags, snapshot.rider_request_count, ())
     latest = {statement.flag: statement for statement in ordered}
-    flags = _flags_after(snapshot, ordered)
-    span = economics.counts_minutes * 60
-    start = snapshot.at - span
-    turns = sorted(
-        {start, snapshot.at, *(s.since for s in ordered if start < s.since < snapshot.at)}
-    )
+    observed = snapshot.flags
+    flags = _flags_after(observed, ordered)
+    span, at = economics.counts_minutes * 60, snapshot.at
+    start = at - span
+    turns = sorted({start, at, *(s.since for s in ordered if start < s.since < at)})
     change = 0.0
     for begin, end in pairwise(turns):
-        counted = _flags_after(snapshot, [each for each in ordered if each.since <= begin])
+        counted = _flags_after(observed, [each for each in ordered if each.since <= begin])
         change += (end - begin) / span * economics.demand(flags) / economics.demand(counted)
     return Conditions(
         flags,
@@ -103,5 +102,5 @@ def guesses(statements: Iterable[Statement]) -> tuple[Statement, ...]:
     return tuple(each for each in latest.values() if each.guessed)
 
 
-def _flags_after(snapshot: Snapshot, ordered: Sequence[Statement]) -> Flags:
-    return snapshot.flags.changed({each.flag: each.value for each in ordered})
+def _flags_after(observed: Flags, ordered: Sequence[Statement]) -> Flags:
+    return observed.changed({each.flag: each.value for each in ordered}) if ordered else observed

@@ -1,22 +1,14 @@
 """Each zone's decisions. One that awaits a lead is the zone's proposal."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
-
-from pydantic import BeforeValidator
 
 from agent.decision import Decision
 from agent.explanation import Explanation
-from storage.rows import Json, Row, Rows
+from storage.rows import Json, Row, Rows, parsed_once
 
 # "info" needs no approval. Only "live" can be decided, and a zone has at most one.
 Status = Literal["info", "live", "approved", "rejected", "expired", "replaced"]
-# A zone's decision is read several times in each reconsideration, and is large and immutable.
-_parse = lru_cache(maxsize=256)(Decision.model_validate_json)
-_Decision = Annotated[
-    Decision | None, BeforeValidator(lambda v: _parse(v) if isinstance(v, str) else v)
-]
 
 
 class StoredDecision(Row):
@@ -25,7 +17,8 @@ class StoredDecision(Row):
     at: float
     checked_at: float  # When its numbers were last brought up to date.
     run_id: str
-    decision: _Decision  # None when the zone had no snapshot fit to decide on.
+    # None when the zone had no snapshot fit to decide on.
+    decision: Annotated[Decision | None, parsed_once(Decision)]
     snapshot_at: float | None
     explanation: Json[Explanation | None]
     facts: Json[frozenset[str] | None]  # What it rests on. None in rows that 0.1.0 wrote.

@@ -1,11 +1,11 @@
 """Operators' notes, the zones they are about, and their readings."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
 from agent.reading.findings import CITYWIDE, Place, Places, Reading, Span
-from storage.rows import Json, Row, Rows
+from storage.rows import Json, Row, Rows, parsed_once
 
 # bot/zones/note_states.py says what each means, and is the only code that changes one.
 NoteState = Literal["new", "kept", "queued", "read", "failed", "closed"]
@@ -184,7 +184,7 @@ class StoredReading(Row):
     note_id: str
     text: str  # The note as it stood when read.
     reader: str
-    reading: Json[Reading]
+    reading: Annotated[Reading, parsed_once(Reading)]
     at: float
 
 

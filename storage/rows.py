@@ -4,6 +4,7 @@ sqlite-utils' insert and update look at the schema on each call, which slows a c
 """
 
 import secrets
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -13,6 +14,14 @@ from storage.database import Database
 
 Value = TypeVar("Value")
 Json = Annotated[Value, BeforeValidator(lambda v: from_json(v) if isinstance(v, str) else v)]
+_AS_THEY_ARE = (str, int, float)
+_AS_JSON = (BaseModel, dict, list, tuple, set, frozenset)
+
+
+def parsed_once(model: type[BaseModel]) -> BeforeValidator:
+    """In place of `Json`, for a frozen value that is large and is read several times a note."""
+    parse = lru_cache(maxsize=256)(model.model_validate_json)
+    return BeforeValidator(lambda value: parse(value) if isinstance(value, str) else value)
 
 
 def new_id() -> str:
@@ -21,7 +30,9 @@ def new_id() -> str:
 
 
 def _as_stored(value: Any) -> Any:
-    return to_json(value).decode() if isinstance(value, dict | list) else value
+    if value is None or isinstance(value, _AS_THEY_ARE):
+        return value
+    return to_json(value).decode() if isinstance(value, _AS_JSON) else str(value)
 
 
 class Row(BaseModel):
@@ -37,7 +48,7 @@ class Rows(Generic[Model]):
     row: type[Model]
 
     def __init__(self, db: Database) -> None:
-        self.db = db
+        self.db, self._columns = db, tuple(self.row.model_fields)
 
     def get(self, key: str | None) -> Model | None:
         return self._first(f"{self.key} = ?", key) if key else None
@@ -54,18 +65,16 @@ class Rows(Generic[Model]):
         return self._where("true")
 
     def add(self, *rows: Model) -> None:
-        columns = self.row.model_fields
+        columns = self._columns
         sql = f"INSERT INTO {self.name} ({', '.join(columns)}) VALUES ({self.db.slots(columns)})"
-        dumped = (row.model_dump(mode="json").values() for row in rows)
-        self.db.write_many(sql, (list(map(_as_stored, each)) for each in dumped))
+        self.db.write_many(sql, [[_as_stored(getattr(row, c)) for c in columns] for row in rows])
 
     def update(self, row: Model, **changes: Any) -> None:
         """Write just these columns, to the database and to `row`."""
         for column, value in changes.items():
             setattr(row, column, value)
-        values = row.model_dump(mode="json", include=set(changes))
-        sql = f"UPDATE {self.name} SET {' = ?, '.join(values)} = ? WHERE {self.key} = ?"
-        self.db.write(sql, *map(_as_stored, values.values()), getattr(row, self.key))
+        sql = f"UPDATE {self.name} SET {' = ?, '.join(changes)} = ? WHERE {self.key} = ?"
+        self.db.write(sql, *map(_as_stored, changes.values()), getattr(row, self.key))
 
     def _where(
         self, where: str, *values: Any, order: str = "rowid", limit: int = -1

@@ -92,9 +92,9 @@ def reconcile_inputs(state: AgentState, context: RunContext) -> AgentState:
 def resolved_imbalance(state: AgentState, context: RunContext) -> AgentState:
     """A correction can turn a deficit into a surplus, so the candidates are set again first."""
     snapshot, statements = state["snapshot"], list(state.get("statements", ()))
-    update = _measure(snapshot, statements, context)
+    flags, requests, _ = correct(snapshot, statements, context.economics)
+    update = _assessed(snapshot, requests, context)
     update |= classify_severity(update, context) | set_candidates(update, context)
-    flags = correct(snapshot, statements, context.economics).flags
     limits = state.get("limits", Limits())
     table = policy_table(update["imbalance"], flags, limits, context.economics, context.thresholds)
     return update | {
@@ -160,7 +160,10 @@ def simulate_and_report(state: AgentState, context: RunContext) -> AgentState:
 
 
 def _measure(snapshot: Snapshot, statements: list[Statement], context: RunContext) -> AgentState:
-    requests = correct(snapshot, statements, context.economics).requests
+    return _assessed(snapshot, correct(snapshot, statements, context.economics).requests, context)
+
+
+def _assessed(snapshot: Snapshot, requests: float, context: RunContext) -> AgentState:
     imbalance = assess(snapshot.driver_count, requests, context.thresholds)
     return {
         "imbalance": imbalance,

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from pydantic_core import to_json
+
 from bot.cards.clicks import Click, Target
 from storage.actions import RULE
 
@@ -46,7 +48,7 @@ def by(user: str | None) -> str:
 
 def unsigned(body: Message) -> Message:
     """A mention notifies in a new message, but not in an edit. So credit is added by an edit."""
-    text, credits = re.subn(r"by <@\w+>", "by a colleague", json.dumps(body))
+    text, credits = re.subn(r"by <@\w+>", "by a colleague", to_json(body).decode())
     quiet: Message = json.loads(text) if credits else body
     return quiet
 

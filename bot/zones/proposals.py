@@ -33,16 +33,20 @@ def update(
         if refresh or live.facts != facts or _gist(live.decision) != _gist(decision):
             store.decisions.update(live, **_from_run(city, run), facts=facts)
         return None
-    retire(city, zone)
+    _replace(city, live)
     if proposes or not _still_shown(store.decisions.on(card.id), decision, facts):
         _record(city, card, run, facts, proposes, by)
     return None
 
 
 def retire(city: City, zone: str) -> None:
-    if (live := city.store.decisions.live_in(zone)) and live.decision:
+    _replace(city, city.store.decisions.live_in(zone))
+
+
+def _replace(city: City, live: StoredDecision | None) -> None:
+    if live and live.decision:
         city.store.decisions.settle(live, "replaced", city.clock())
-        audit.record(city, "replaced", zone, row=live.decision.pick, decision=live.decision)
+        audit.record(city, "replaced", live.zone, row=live.decision.pick, decision=live.decision)
 
 
 def expire_if_due(city: City, zone: str) -> None:
@@ -60,7 +64,7 @@ def approve_outright(city: City, card: Card, run: Run, lead: str) -> float | Non
         store.decisions.update(live, **_from_run(city, run), facts=facts)
         store.decisions.settle(live, "approved", now, lead)
         return now - live.at
-    retire(city, card.zone)
+    _replace(city, live)
     _record(city, card, run, facts, False, lead)
     stored = store.decisions.on(card.id)
     assert stored is not None
