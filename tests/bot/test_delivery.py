@@ -4,7 +4,7 @@ import pytest
 
 from bot.cards.blocks import notice
 from bot.sandbox.workspace import CHANNEL, LEAD, OPERATOR
-from bot.settings import Settings
+from bot.settings import settings_from
 from bot.slack.client import slack_client
 from bot.slack.posting import PostingClient
 from storage.outbox import Priority
@@ -243,7 +243,7 @@ def test_posts_share_a_connection_until_it_has_been_quiet_for_a_while():
         return await answer(request)
 
     with slack:
-        plain = slack_client(Settings(**slack.settings()))
+        plain = slack_client(settings_from(**slack.settings()))
         client = PostingClient(plain, lambda: now[0])
         for now[0] in (0, 1, 2, 60):
             client.chat_postMessage(channel=CHANNEL, text="Zürich 🌧️")
