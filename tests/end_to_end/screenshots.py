@@ -1,4 +1,4 @@
-"""Retakes the pictures in docs/images from the demo: `make screenshots`."""
+"""Retakes the pictures in docs/images from the demo: `make screenshots`. Needs an emoji font."""
 
 import tempfile
 from pathlib import Path
@@ -12,9 +12,9 @@ IMAGES = ROOT / "docs/images"
 
 with tempfile.TemporaryDirectory() as folder, demo(Path(folder)) as url, sync_playwright() as play:
     expect.set_options(timeout=30_000)
-    page = launch(play).new_page(viewport={"width": 1120, "height": 790})
+    page = launch(play).new_page(viewport={"width": 1120, "height": 915})
     page.goto(url)
-    alert = page.locator("#channel > article.bot").first
+    alert = page.locator("#channel > article.bot", has_text="attention").first
     expect(alert).to_contain_text("waiting for a lead")
     alert.locator("> div").first.screenshot(path=IMAGES / "alert.png")
 
