@@ -6,6 +6,11 @@ import tempfile
 from pathlib import Path
 
 from agent.model.calls import Model
+from bot.sandbox.workspace import LEAD
+from storage.escalations import Escalation
+from storage.learning import MisreadDanger
+from storage.outbox import Thread
+from storage.suspicions import Suspicion
 from tests.support.models import STADIUM_REPORT, ScriptedModel
 from tests.support.process import ROOT
 from tests.support.shift import Shift
@@ -15,6 +20,8 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     shift = Shift(folder)
     shift.restart(llm=Model(ScriptedModel(reports=[STADIUM_REPORT])))
+    shift.snapshot("Old Town", 9, 9, age=120)
+    shift.store.history.fold()
     shift.snapshot(STADIUM, 4, 14, event=True)
     shift.snapshot("Downtown", 10, 30)
     shift.snapshot("Old Town", 10, 11)
@@ -25,6 +32,26 @@ with tempfile.TemporaryDirectory() as name:
     shift.zone("hold airport gas leak")
     shift.zone("snooze midtown 2h roadworks")
     shift.poll()
+    shift.say("@zonebot $1 bonus in Downtown for 15 min", LEAD)
+    store, signed = shift.store, {"author": LEAD, "at": shift.now}
+    store.landmarks.remember("the castle", ["Old Town"], **signed)
+    note = store.notes.all()[0]
+    misread = MisreadDanger(
+        note_id=note.id, text=note.text, zone=STADIUM, emergency=False, **signed
+    )
+    store.misread_dangers.add(misread)
+    store.suspicions.add(Suspicion(zone="Midtown", since=shift.now, drivers=30, requests=32))
+    thread = Thread(shift.channel, note.ts)
+    store.escalations.add(
+        Escalation(
+            kind="proposal",
+            zone=STADIUM,
+            channel=shift.channel,
+            thread=thread,
+            at=shift.now,
+            pending=False,
+        )
+    )
     shift.store.db.backup(folder / "copy.db")
     shift.close()
     target = ROOT / f"tests/data/databases/{sys.argv[1]}.db.gz"
