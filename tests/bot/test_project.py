@@ -29,6 +29,7 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 DOCS = "\n".join(page.read_text("utf-8") for page in PAGES)
 HISTORY = {"channels:history", "groups:history"}
 SCOPES_OF = {
+    "api_call": set(),  # PostingClient passes on calls that are named elsewhere.
     "apps_connections_open": set(),
     "auth_test": set(),
     "auth_teams_list": set(),
@@ -53,7 +54,7 @@ SCOPES_OF = {
 
 def test_the_manifest_asks_for_exactly_the_scopes_and_events_that_the_code_uses():
     source = "\n".join(path.read_text("utf-8") for path in (ROOT / "bot").rglob("*.py"))
-    families = "apps|auth|blocks|chat|conversations|reactions|usergroups|users|views|files"
+    families = "api|apps|auth|blocks|chat|conversations|reactions|usergroups|users|views|files"
     methods = set(re.findall(rf"\.((?:{families})_\w+)\(", source))
     needed = set().union(*(SCOPES_OF[use] for use in (*methods, *EVENTS, COMMAND)))
     events = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
