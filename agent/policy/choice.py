@@ -53,7 +53,7 @@ def policy_table(
     """Every candidate, most profitable first; those not allowed carry the reason."""
     market = _market(imbalance, flags, limits, economics)
     rows = [_row(market, policy, limits, thresholds) for policy in CANDIDATES[imbalance.type]]
-    return tuple(sorted(rows, key=_rank, reverse=True))
+    return tuple(sorted(rows, key=lambda row: _rank(row.policy, row.profit), reverse=True))
 
 
 def allowed_options(
@@ -79,8 +79,8 @@ def winner(allowed: Mapping[Policy, Sequence[Option]], costs: Economics) -> Poli
         for policy, tried in allowed.items()
         if tried
     }
-    policy = max(best, key=lambda each: (best[each], -POLICIES.index(each)))
-    return policy if round(best[policy]) > round(best["do_nothing"]) else "do_nothing"
+    policy = max(best, key=lambda each: _rank(each, best[each]))
+    return policy if _gains(best[policy], best["do_nothing"]) else "do_nothing"
 
 
 def row_of(
@@ -112,11 +112,10 @@ def price(
 
 
 def choose(table: Iterable[Evaluation]) -> Evaluation:
-    """Nobody is asked to approve a gain that the table would show as nothing."""
     allowed = [row for row in table if not row.not_allowed]
-    best = max(allowed, key=_rank)
+    best = max(allowed, key=lambda row: _rank(row.policy, row.profit))
     nothing = next((row for row in allowed if row.policy == "do_nothing"), best)
-    return best if round(best.profit) > round(nothing.profit) else nothing
+    return best if _gains(best.profit, nothing.profit) else nothing
 
 
 def neighbours_among(
@@ -132,8 +131,13 @@ def neighbours_among(
     )
 
 
-def _rank(row: Evaluation) -> tuple[float, int]:
-    return row.profit, -POLICIES.index(row.policy)
+def _rank(policy: Policy, profit: float) -> tuple[float, int]:
+    return profit, -POLICIES.index(policy)
+
+
+def _gains(profit: float, doing_nothing: float) -> bool:
+    """Nobody is asked to approve a gain that the table would show as nothing."""
+    return round(profit) > round(doing_nothing)
 
 
 def _market(imbalance: Imbalance, flags: Flags, limits: Limits, economics: Economics) -> Market:

@@ -36,15 +36,16 @@ class Market:
     flags: Flags
     economics: Economics
     room: float = math.inf  # How many riders or drivers a neighbour can take.
+    speed: float = field(init=False)
     trips_each: float = field(init=False)
     # Those who could arrive in time: a busier zone has more nearby, bad roads fewer.
     reachable_drivers: float = field(init=False)
     sensitivity: float = field(init=False)
 
     def __post_init__(self) -> None:
-        speed = self.economics.speed(self.flags)
-        self.trips_each = self.economics.trips_per_driver * speed
-        self.reachable_drivers = (self.drivers + self.requests) / 2 * speed
+        self.speed = self.economics.speed(self.flags)
+        self.trips_each = self.economics.trips_per_driver * self.speed
+        self.reachable_drivers = (self.drivers + self.requests) / 2 * self.speed
         self.sensitivity = self.economics.sensitivity(self.flags)
 
 

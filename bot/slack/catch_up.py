@@ -89,8 +89,7 @@ def _open_threads(store: Store, channel: str, since: float) -> list[str]:
 
 def _worth_reading(city: City, strange: Sequence[Event]) -> list[str]:
     """Of the threads that we answered and do not know: the newest, and any that may have a hold."""
-    vocabulary = city.vocabulary if strange else None
-    alarming = [m for m in strange if vocabulary and hints_at_danger(m.get("text", ""), vocabulary)]
+    alarming = [m for m in strange if hints_at_danger(m.get("text", ""), city.vocabulary)]
     return [each["ts"] for each in (*strange[:_MOST_SCHEDULED], *alarming[:_MOST_THREADS])]
 
 
